@@ -90,6 +90,6 @@ class Local(InProcess):
     def answer_here(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | CallError]]:
         from steer.backends.local.engine import load
 
-        revision = self.revision or ""
-        engine = load(self.model.target, revision, self.params.dtype)
+        compact = self.params.dtype == "float32" and all(request.reads_probs for request in requests)
+        engine = load(self.model.target, self.revision or "", self.params.dtype, compact=compact)
         return engine.answer(requests, PREFILL, self.params.model_dump(exclude={"dtype"}))

@@ -1,9 +1,10 @@
 """A loaded model: requests become tokens, and passes become replies."""
 
+import gc
 import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ import torch
 import transformers
 
 from steer.backends.base import CallError
+from steer.backends.local.chat_template import render_chat
 from steer.backends.local.passes import PlainPasses, Tokens, TreePasses, takes_trees
+from steer.backends.local.weights import load_compact
 from steer.files import digest
 from steer.records import Reply, Request
 
@@ -21,18 +24,32 @@ log = logging.getLogger(__name__)
 #: Requests tokenised and packed at a time.
 _WINDOW = 240
 
+_loaded: dict[tuple[str, str, str, bool], "Engine"] = {}
 
-@lru_cache(maxsize=1)
-def load(name: str, revision: str, dtype: str) -> "Engine":
-    """Load a model once for each process, on a GPU if there is one."""
+
+def load(name: str, revision: str, dtype: str, *, compact: bool = False) -> "Engine":
+    """The model, on a GPU if there is one. A process keeps only the latest. For `compact`, see `weights.py`."""
+    key = (name, revision, dtype, compact)
+    if key not in _loaded:
+        _loaded.clear()
+        gc.collect()  # The earlier model must be gone before this one arrives.
+        _loaded[key] = _load(*key)
+    return _loaded[key]
+
+
+def _load(name: str, revision: str, dtype: str, compact: bool) -> "Engine":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     commit = None if Path(name).is_absolute() else revision
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     log.info("Loading %s on the %s. A hub model is downloaded on first use.", name, device.upper())
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit)
-    model = transformers.AutoModelForCausalLM.from_pretrained(name, revision=commit, dtype=getattr(torch, dtype))
-    return Engine(model.to(device).eval().requires_grad_(False), tokenizer, revision)
+    if compact:
+        model = load_compact(name, commit, device)
+    else:
+        model = transformers.AutoModelForCausalLM.from_pretrained(name, revision=commit, dtype=getattr(torch, dtype))
+        model.to(device)
+    return Engine(model.eval().requires_grad_(False), tokenizer, revision)
 
 
 class Engine:
@@ -55,11 +72,7 @@ class Engine:
         messages = request.messages()
         if self.tokenizer.chat_template is None:
             return self.tokenizer.encode("\n\n".join([*(message["content"] for message in messages), prefill]))
-        # The date is fixed because some templates print today's, and the same request must give the same reply.
-        text = self.tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=True, date_string="1 Jan 2025",
-            **({"enable_thinking": False} if prefill else {}),
-        )  # fmt: skip
+        text = render_chat(self.tokenizer, messages, **({"enable_thinking": False} if prefill else {}))
         return self.tokenizer.encode(text + prefill, add_special_tokens=False)
 
     def _spellings(self, options: tuple[str, ...], prefill: str) -> list[tuple[str, Tokens]]:
