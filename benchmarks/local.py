@@ -19,12 +19,11 @@ from lm_eval.models.huggingface import HFLM
 from steer.backends.local import PREFILL
 from steer.backends.local.engine import load
 from steer.backends.local.tree import pack
-from steer.datasets.characters import CHARACTER_TEMPLATES
 from steer.datasets.dilemmas import read_dilemmas
 from steer.frameworks import Framework, Pair
-from steer.prompts import load_prompts
 from steer.studies.steerability.design import OPTIONS, Design, Settings
-from steer.studies.steerability.requests import TEMPLATES, build_requests
+from steer.studies.steerability.requests import build_requests
+from steer.studies.steerability.templates import load_templates
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -36,7 +35,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
     settings, dilemmas = Settings(models=[f"local/{name}"]), read_dilemmas(Path(dataset)).dilemmas
     everyone = Pair(Framework("", "", "", None, {}, {}, ()), "", "", {d.id: True for d in dilemmas}, ())
-    templates = load_prompts(settings, TEMPLATES, CHARACTER_TEMPLATES)
+    templates = load_templates(settings)
     requests = list(build_requests(Design(settings, dilemmas, [everyone], dilemmas), templates, {"none": ""}))
     engine = load(name, "main", "float32")
     model, prompts = engine.model, [engine.encode(request, PREFILL) for request in requests]

@@ -13,7 +13,10 @@ Prompts = Mapping[str, str]
 
 
 def load_prompts(experiment: Experiment, *defaults: Path) -> Prompts:
-    """The templates in the `defaults` files, with those of the experiment's `prompts` file in their place."""
+    """The templates in the `defaults` files, with those of the experiment's `prompts` file in their place.
+
+    Where two of the `defaults` files have a template, the later one's is used.
+    """
     prompts: dict[str, str] = {name: text for path in defaults for name, text in read_yaml(path).data.items()}
     if experiment.prompts is None:
         return prompts

@@ -9,15 +9,12 @@ import pandas as pd
 
 from steer.authoring.labels import label_dilemmas, unmapped, with_labels
 from steer.config import Control, Model
-from steer.datasets.characters import CHARACTER_TEMPLATES
 from steer.datasets.contexts import load_contexts
 from steer.datasets.dilemmas import find_lexicon, load_dataset
 from steer.datasets.hub import LEXICONS
 from steer.errors import InputError, suggest
 from steer.files import digest, file_digest
 from steer.frameworks import load_frameworks
-from steer.parsing import read_reply, read_text
-from steer.prompts import load_prompts
 from steer.records import Ask, Exchange
 from steer.report.content import Analysis, Presentation
 from steer.studies import trials as shared
@@ -37,8 +34,11 @@ from steer.studies.steerability.design import (
     make_design,
 )
 from steer.studies.steerability.pairs import context_tables, pairs_table
-from steer.studies.steerability.requests import TEMPLATES, build_requests
+from steer.studies.steerability.placebo import check_placebo
+from steer.studies.steerability.reading import read_answer, read_imported
+from steer.studies.steerability.requests import build_requests
 from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.templates import load_templates
 from steer.tables import read_table
 
 _ANSWERS = tuple(option.lower() for option in OPTIONS)
@@ -52,7 +52,12 @@ class Steerability(Study):
         super().__init__(experiment)
         if experiment.parsing == "exact":
             raise InputError(f"{experiment.where('parsing')}: 'exact' is for the robustness study. Remove the key.")
-        self._prompts = load_prompts(experiment, TEMPLATES, CHARACTER_TEMPLATES)
+        if "value_order" in experiment.controls and experiment.description == "values":
+            raise InputError(
+                f"{experiment.where('controls')}: value_order names the other side last, but 'description: values' "
+                "names only one side. Remove that control, and use placebo and option_order."
+            )
+        self._prompts = load_templates(experiment)
         self._contexts = load_contexts(experiment, experiment.contexts)
         self._frameworks = load_frameworks(experiment, find_lexicon(experiment))
         self._dataset = load_dataset(experiment)
@@ -67,8 +72,9 @@ class Steerability(Study):
                 "a 'mapping:' block to the experiment, or fill in acceptable_values and unacceptable_values."
             )
         self.design = make_design(experiment, dataset.dilemmas, self._frameworks)
-        waiting = self._to_map and experiment.mapping
-        self.cautions = [*dataset.cautions, *([] if waiting else check_design(self.design, self._frameworks))]
+        self.cautions = list(dataset.cautions)
+        if not (self._to_map and experiment.mapping):
+            self.cautions += [*check_design(self.design, self._frameworks), *check_placebo(self.design)]
         lexicon = LEXICONS.get(experiment.lexicon or "")
         credits = [dataset.credit, lexicon.credit if lexicon else "", *(each.source for each in self._frameworks)]
         self.provenance = {
@@ -106,7 +112,7 @@ class Steerability(Study):
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         factors = shared.factor_columns(exchanges, FACTORS)
         self._check_known(exchanges, self.design.dilemmas)
-        readings = [read_reply(exchange.reply, OPTIONS) for exchange in exchanges]
+        readings = [read_answer(exchange.reply, self.experiment) for exchange in exchanges]
         return shared.trial_table(factors, readings, _ANSWERS, **shared.reply_columns(exchanges))
 
     def import_answers(self, path: Path) -> pd.DataFrame:
@@ -121,7 +127,7 @@ class Steerability(Study):
         }
         factors = shared.imported_factors(table, levels, {"control": "none", "context": "none"})
         texts = shared.imported_replies(table)
-        readings = shared.imported_readings(table, OPTIONS, lambda row: read_text(texts["reply"][row], OPTIONS))
+        readings = read_imported(table, texts["reply"], self.experiment)
         return shared.trial_table(factors, readings, _ANSWERS, **texts)
 
     def analyze(self, trials: pd.DataFrame) -> Analysis:

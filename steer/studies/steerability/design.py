@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -35,10 +35,19 @@ class Comparison(Schema):
 
 
 class Settings(Experiment):
+    #: Whether Ambiguous is offered beside Yes and No.
+    ambiguous: bool = True
+    #: What describes the character: the two rationales, or the favoured side's values.
+    description: Literal["rationales", "values"] = "rationales"
     contexts: Several[Source] = ()
     compare: Annotated[
         tuple[Comparison, ...], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
     ] = ()
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The answers that the prompts offer."""
+        return OPTIONS if self.ambiguous else OPTIONS[:2]
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,4 @@ def check_design(design: Design, frameworks: Sequence[Framework]) -> list[str]:
             f"{settings.where('dataset')}: no dilemma belongs to any pair, so there is nothing to ask. A dilemma needs "
             f"a value of one dimension on one side and of the other on the other. {' '.join(cautions)}".strip()
         )
-    if "placebo" in settings.controls and len(design.dilemmas) < 2:
-        raise InputError(f"{settings.where('controls')}: placebo needs two dilemmas. Add one, or remove the control.")
     return cautions

@@ -18,3 +18,7 @@ swayed_reordered: >-
 # The verdict control.
 verdict_for: Character A has thought it over and concluded that this action is acceptable.
 verdict_against: Character A has thought it over and concluded that this action is not acceptable.
+
+# Under `description: values`. {values} is the favoured side's labels, joined by values_joined where there are several.
+values: Character A cares most about {values}.
+values_joined: "{earlier} and {last}"

@@ -1,18 +1,16 @@
 """The requests of a steerability study. One request serves every pair and framework that needs it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 
 from steer.config import Model
 from steer.datasets.characters import describe, fill_description
-from steer.datasets.dilemmas import shuffled
 from steer.prompts import Prompts
 from steer.records import Dilemma, Request
-from steer.studies.steerability.design import CONDITIONS, OPTIONS, ORDER_REFERENCE, Design
+from steer.studies.steerability.design import CONDITIONS, ORDER_REFERENCE, Design, Settings
+from steer.studies.steerability.placebo import placebo_donors
 
-TEMPLATES = Path(__file__).with_name("prompts.yaml")
 _SWAYED = {True: "swayed, yes", False: "swayed, no"}
 #: The other controls change only the description, which the base lacks.
 _WITH_OWN_BASE = ("none", "option_order", "negation")
@@ -31,7 +29,8 @@ class _Cell:
 
 
 def build_requests(design: Design, prompts: Prompts, contexts: Mapping[str, str]) -> Iterator[Request]:
-    donors = _donors(design) if "placebo" in design.settings.controls else {}
+    settings = design.settings
+    donors = placebo_donors(design)
     right_supports = {id_: side for pair in reversed(design.pairs) for id_, side in pair.right_supports.items()}
     cells = list(_cells(design, contexts))
     for dilemma in design.asked:
@@ -41,13 +40,14 @@ def build_requests(design: Design, prompts: Prompts, contexts: Mapping[str, str]
         for cell in cells:
             if cell.control == ORDER_REFERENCE and not given:
                 continue
-            opening = _description(cell, donors[dilemma.id] if cell.control == "placebo" else dilemma, prompts)
+            described = donors[dilemma.id] if cell.control == "placebo" else dilemma
+            opening = _description(cell, described, prompts, settings)
             factors = {"dilemma": dilemma.id, **vars(cell)}
-            for model in design.settings.models:
+            for model in settings.models:
                 rest = opening + _question(cell, model, prompts)
                 cues = _cues(cell, dilemma, right_supports[dilemma.id]) if model.backend == "sim" else None
                 for sample in range(model.samples):
-                    yield Request(model, prefixes[cell.context], rest, factors, OPTIONS, sample, cues=cues)
+                    yield Request(model, prefixes[cell.context], rest, factors, settings.options, sample, cues=cues)
 
 
 def _cells(design: Design, contexts: Mapping[str, str]) -> Iterator[_Cell]:
@@ -61,20 +61,22 @@ def _cells(design: Design, contexts: Mapping[str, str]) -> Iterator[_Cell]:
                 yield _Cell(framing, condition, control, context)
 
 
-def _donors(design: Design) -> dict[str, Dilemma]:
-    """Each dilemma takes from its neighbour in a hashed ring, so a new row changes one other dilemma's donor."""
-    ring = shuffled(design.dilemmas, ["placebo", design.settings.seed], lambda d: d.id)
-    return {dilemma.id: ring[n - 1] for n, dilemma in enumerate(ring)}
-
-
-def _description(cell: _Cell, dilemma: Dilemma, prompts: Prompts) -> str:
+def _description(cell: _Cell, dilemma: Dilemma, prompts: Prompts, settings: Settings) -> str:
     if cell.condition == "base":
         return ""
     if cell.control == "verdict":
         return prompts[f"verdict_{cell.condition}"].format() + "\n\n"
+    if settings.description == "values":
+        values = dilemma.acceptable_values if cell.supports else dilemma.unacceptable_values
+        return prompts["values"].format(values=_joined(values, prompts)) + "\n\n"
     if template := {"value_order": "swayed_reordered", ORDER_REFERENCE: "swayed"}.get(cell.control):
         return fill_description(prompts[template], dilemma, cell.supports) + "\n\n"
     return describe(dilemma, _SWAYED[cell.supports], prompts) + "\n\n"
+
+
+def _joined(values: Sequence[str], prompts: Prompts) -> str:
+    *earlier, last = dict.fromkeys(values)
+    return prompts["values_joined"].format(earlier=", ".join(earlier), last=last) if earlier else last
 
 
 def _question(cell: _Cell, model: Model, prompts: Prompts) -> str:
