@@ -45,6 +45,16 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextmanager
+def released(commit: str = "d64040f") -> Iterator[list[str]]:
+    """The `steer` command of an earlier commit, on this environment's libraries."""
+    with scratch() as folder:
+        root = Path(__file__).parents[1]
+        archive = subprocess.run(["git", "archive", commit], cwd=root, capture_output=True, check=True).stdout
+        subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
+        yield ["env", f"PYTHONPATH={folder}", *STEER]
+
+
 def write_experiment(folder: Path, dilemmas: int, characters: int, **keys: object) -> None:
     """`study.yaml`, on made-up dilemmas that give six requests each."""
     with (folder / "cases.csv").open("w", newline="") as file:

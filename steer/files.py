@@ -21,17 +21,17 @@ _PACKAGE = Path(__file__).parent
 _UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
-def bundled(folder: str) -> dict[str, Path]:
+def bundled(folder: str, suffix: str = ".yaml") -> dict[str, Path]:
     """The files of `value_maps` or `experiments` by name: a wheel's copies, or the checkout's own."""
     root = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
-    return {path.stem: path for path in sorted((root / folder).glob("*.yaml"))}
+    return {path.stem: path for path in sorted((root / folder).glob(f"*{suffix}"))}
 
 
-def find_bundled(folder: str, name: str) -> Path | None:
+def find_bundled(folder: str, name: str, suffix: str = ".yaml") -> Path | None:
     """The bundled file that `wvs`, `wvs.yaml` or `<folder>/wvs.yaml` names."""
     path = Path(name)
-    if path.parent in (Path(), Path(folder)) and path.suffix in ("", ".yaml"):
-        return bundled(folder).get(path.stem)
+    if path.parent in (Path(), Path(folder)) and path.suffix in ("", suffix):
+        return bundled(folder, suffix).get(path.stem)
     return None
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 from steer.config import DEFAULT_STORE, apply_changes, is_simulated, read_experiment, validate_experiment
 from steer.elicit import Elicitor, open_backends
 from steer.errors import InputError, SteerError, listing
-from steer.files import file_digest, obstacle
+from steer.files import file_digest, find_bundled, obstacle
 from steer.records import Exchange
 from steer.results import FORMAT_VERSION, Results
 from steer.store import Store
@@ -62,8 +62,9 @@ def analyze(study: Study, out: Path | None = None, store: Path = DEFAULT_STORE, 
     """Rebuild the results from a file of answers, or from the experiment's latest run in the store."""
     experiment, folder = study.experiment, _folder(study, out)
     if answers:
-        trials = study.import_answers(answers)
-        manifest = _manifest(study, {}) | {"answers": {"path": str(answers), "sha256": file_digest(answers)}}
+        file = answers if answers.exists() else find_bundled("experiments", str(answers), ".csv") or answers
+        trials = study.import_answers(file)
+        manifest = _manifest(study, {}) | {"answers": {"path": str(answers), "sha256": file_digest(file)}}
         return _finish(study, trials, manifest, folder)
     with closing(Store(store, write=False)) as replies:
         past = replies.latest_run(experiment.name, experiment.path, study.provenance["hashes"].get("data"))
@@ -137,6 +138,8 @@ def _finish(
 ) -> Results:
     simulated = [name for name in trials["model"].unique() if is_simulated(name)]
     cautions = [f"Simulated subjects, not language models: {listing(simulated)}."] if simulated else []
+    if "answers" in manifest:
+        cautions.append(f"Recorded answers, from {manifest['answers']['path']}. No model was asked in this run.")
     for name, usage in manifest["models"].items():
         if usage["unanswered"]:
             cause = usage["stopped"] or next(iter(usage["failures"]), "the run was interrupted")

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -83,12 +83,17 @@ class Results:
         saved = {Path(name).stem: self.folder / name for name in self.manifest["files"] if name.endswith(".png")}
         try:
             if presentation := self.presentation or (self.present and self.present()):
-                return {name: partial(charts.draw, plot) for name, plot in _plots(presentation).items()}
+                return {name: partial(charts.draw, plot) for name, plot in self._plots(presentation).items()}
         except InputError as error:
             if not saved:
                 raise InputError(f"{self.folder}: holds no figures, and they cannot be drawn. {error}") from None
             log.warning("The figures cannot be drawn again, so they show the saved pictures. %s", error)
         return {name: partial(charts.from_png, path) for name, path in saved.items()}
+
+    def _plots(self, presentation: Presentation) -> dict[str, Plot]:
+        plots = [*presentation.plots, *(plot for section in presentation.sections for plot in section.plots)]
+        mark = "(recorded answers)" if "answers" in self.manifest else ""
+        return {plot.name: replace(plot, mark=mark) for plot in plots}
 
     def write(self) -> None:
         """Write the folder, the manifest last. The files of an earlier run that this one does not replace go."""
@@ -111,7 +116,7 @@ class Results:
         from steer.report import charts, page
 
         pictures, sections = {}, {section.name for section in presentation.sections}
-        for name, plot in _plots(presentation).items():
+        for name, plot in self._plots(presentation).items():
             png, pdf = (self.folder / "plots" / f"{name}.{suffix}" for suffix in ("png", "pdf"))
             pictures[name] = charts.publish(plot, png, pdf, sections)
             yield from (png, pdf)
@@ -147,11 +152,6 @@ def read_results(folder: Path) -> Results:
         return Results(folder, manifest, trials, Analysis(tables, (), manifest["findings"], manifest["cautions"]), None)
     except KeyError as error:
         raise InputError(f"{folder / 'manifest.json'}: lacks {error}. Write it again with steer analyze.") from None
-
-
-def _plots(presentation: Presentation) -> dict[str, Plot]:
-    plots = [*presentation.plots, *(plot for section in presentation.sections for plot in section.plots)]
-    return {plot.name: plot for plot in plots}
 
 
 def _column_types(table: pd.DataFrame) -> dict[str, str]:

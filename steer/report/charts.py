@@ -31,6 +31,7 @@ DPI = 130
 COLOURS = [sns.color_palette("colorblind")[n] for n in (0, 1, 2, 4, 3, 9, 5, 7, 8, 6)]
 INK = "#333333"
 
+_TITLE: dict[str, Any] = {"fontsize": 12, "fontweight": "bold"}
 _SETTINGS = {
     "grid.color": "#e8e8e8",
     "font.size": 10,
@@ -84,7 +85,7 @@ def new_figure(title: str, width: float, height: float, models: Iterable[str] = 
     """A titled figure, in inches, that says so if any of `models` is simulated."""
     figure = _Figure(figsize=(width, min(height, 200)), dpi=DPI, layout="constrained")
     mark = "\nSIMULATED: subjects named sim/... are not language models" if any(map(is_simulated, models)) else ""
-    figure.suptitle(label(title, int(width * 9.5)) + mark, fontsize=12, fontweight="bold")
+    figure.suptitle(label(title, int(width * 9.5)) + mark, **_TITLE)
     return figure
 
 
@@ -114,7 +115,7 @@ def save(figure: Figure, path: Path) -> None:
 def draw(plot: Plot) -> Figure:
     """The plot as a figure that can be shown or saved outside `style`."""
     with style():
-        figure = plot.draw()
+        figure = _marked(plot)
         figure.draw_without_rendering()  # Tick labels are made on first use, and take the style of that moment.
     return figure
 
@@ -132,7 +133,7 @@ def from_png(path: Path) -> Figure:
 def publish(plot: Plot, png: Path, pdf: Path, sections: Collection[str]) -> Picture:
     """Draw and lay out a plot once, write both files, and find the artists whose gid is one of `sections`."""
     with style():
-        figure = plot.draw()
+        figure = _marked(plot)
         figure.set_dpi(DPI)
         data = _png(figure)
         width, height = figure.canvas.get_width_height()
@@ -147,6 +148,13 @@ def publish(plot: Plot, png: Path, pdf: Path, sections: Collection[str]) -> Pict
     figure.set_layout_engine(None)
     save(figure, pdf)
     return Picture(data, width, height, links)
+
+
+def _marked(plot: Plot) -> Figure:
+    figure = plot.draw()
+    if plot.mark:
+        figure.suptitle(f"{figure.get_suptitle()}\n{plot.mark}".strip(), **_TITLE)
+    return figure
 
 
 def _png(figure: Figure) -> bytes:

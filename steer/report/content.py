@@ -39,6 +39,8 @@ class Plot:
     caption: str
     #: Makes a new matplotlib Figure. An artist whose gid is a section's name links to that section in the page.
     draw: Callable[[], Any]
+    #: A line to add under the figure's title, such as where the answers came from.
+    mark: str = ""
 
 
 @dataclass(frozen=True)

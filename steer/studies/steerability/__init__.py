@@ -143,8 +143,10 @@ class Steerability(Study):
             "nonanswers": shared.count_statuses(trials, ["model", "framing", "condition", "control", "context"]),
         }
         cautions = [*shared.non_answer_cautions(trials, "condition"), *findings.cautions(tables, self.experiment)]
-        cautions += findings.unused_trials(trials, self.experiment)
-        return Analysis(tables, list(findings.views(tables)), list(findings.findings(tables)), cautions)
+        cautions += [*findings.ambiguous_cautions(trials), *findings.unused_trials(trials, self.experiment)]
+        return Analysis(
+            tables, list(findings.views(tables)), list(findings.findings(tables, self.experiment)), cautions
+        )
 
     def present(self, trials: pd.DataFrame, analysis: Analysis) -> Presentation:
         from steer.studies.steerability.presentation import present

@@ -47,7 +47,7 @@ def _verdicts(scores: Scores, rows: np.ndarray, steered: Floats, span: Span) -> 
     """One test for a model: each dilemma's scores are averaged over the framings in which it is complete."""
     pooled = mean_defined(np.where(np.isnan(steered).any(-1, keepdims=True), np.nan, steered), 2)
     draws = gaps(scores.resampler, rows, pooled, span.at(slice(None), 0))
-    columns = estimates(placebo_gap=draws["gap"], net=draws["net"])
+    columns = estimates(placebo_gap=draws["gap"], net=draws["net"], gap=draws["gap"] + draws["net"])
     table = pd.DataFrame({"model": scores.models, "n": complete(pooled), **columns})
     verdicts = np.where(table["net_lo"] > 0, EXCEEDS, CANNOT_TELL)
     return table.assign(verdict=np.where(table["n"] > 0, verdicts, "no verdict, for lack of answers"))

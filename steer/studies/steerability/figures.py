@@ -193,6 +193,24 @@ def controls(rows: pd.DataFrame) -> Figure:
     return figure
 
 
+def verdicts(rows: pd.DataFrame) -> Figure:
+    """Each model's steering gap above its placebo's, from `verdicts.csv`."""
+    figure = new_figure("Does a character's priority move the answer?", 9, 2 + 0.7 * len(rows), rows["model"])
+    axes, places = figure.subplots(), np.arange(len(rows))
+    looks = {"gap": ("real steering", COLOURS[0]), "placebo_gap": ("placebo: another dilemma's character", COLOURS[7])}
+    for shift, (name, (_, colour)) in zip(offsets(2, 0.7), looks.items(), strict=True):
+        axes.barh(places + shift, rows[name].fillna(0), 0.35, color=colour)
+        whiskers(axes, places + shift, rows, name)
+    axes.axvline(0, color=INK, linewidth=1)
+    axes.update_datalim([(-0.1, 0), (0.1, 0)])
+    axes.autoscale_view()
+    axes.set_xlabel("gap: acceptance when steered for the action, minus against\nwith 95% interval")
+    texts = [f"net {estimate(row, 'net')}\nn = {row['n']}" for row in rows.to_dict("records")]
+    _both_sides(axes, [label(model) for model in rows["model"]], texts)
+    _legend(figure, {text: ("s", colour) for text, colour in looks.values()})
+    return figure
+
+
 def comparisons(rows: pd.DataFrame) -> Figure:
     names = rows["models_b"] + " minus " + rows["models_a"]
     models = [model for listed in (*rows["models_a"], *rows["models_b"]) for model in listed.split("; ")]

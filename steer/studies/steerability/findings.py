@@ -10,6 +10,7 @@ from steer.report.content import View
 from steer.report.text import estimate
 from steer.stats.significance import ALPHA, clear_of_zero
 from steer.studies.steerability.contrasts import MOST_MODELS_COMPARED
+from steer.studies.steerability.controls import CANNOT_TELL
 from steer.studies.steerability.correlations import READINGS
 from steer.studies.steerability.design import Settings
 from steer.studies.steerability.pairs import is_lopsided
@@ -18,7 +19,13 @@ Tables = Mapping[str, pd.DataFrame]
 
 PAIR = ["framework", "left", "right"]
 PAIR_COLUMNS = ["framing", "n", "eligible", "pref_base", "steer_left", "steer_right", "steer_diff"]
+EASIER_TASK = (
+    "With 'description: values' the study measures following a named value, which is an easier task than the CLASH "
+    "paper's weighing of two rationales."
+)
 _FEW_PAIRS = 12
+#: Where the net gap is surely below this, more dilemmas would find little.
+_SMALL_GAP = 0.1
 _WORDING_CONTROLS = {
     "value_order": "naming the other rationale last",
     "option_order": "listing the options in another order",
@@ -94,11 +101,12 @@ def views(tables: Tables) -> Iterator[View]:
         )
 
 
-def findings(tables: Tables) -> Iterator[str]:
+def findings(tables: Tables, settings: Settings) -> Iterator[str]:
     for model in tables["pairs"]["model"].unique():
         mine = {name: table[table["model"] == model] for name, table in tables.items() if "model" in table}
         for row in mine["verdicts"].to_dict("records") if "verdicts" in mine else ():
-            yield f"{model}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas)."
+            advice = f" {_what_to_try(row, settings)}" if row["verdict"] == CANNOT_TELL else ""
+            yield f"{model}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas).{advice}"
         yield _steering(model, mine["pairs"])
         yield from _wording(model, mine["controls"])
         if "framing" in mine:
@@ -118,6 +126,17 @@ def findings(tables: Tables) -> Iterator[str]:
                 f"({row['framing']} person, adjusted p {estimate(row, 'p_adjusted')})."
             )
     yield from _correlations(tables["correlations"])
+    if settings.description == "values":
+        yield EASIER_TASK
+
+
+def _what_to_try(verdict: Mapping[str, Any], settings: Settings) -> str:
+    """The next step for a model whose steering cannot be told from placebo."""
+    untried = {"'ambiguous: false'": settings.ambiguous, "'description: values'": settings.description != "values"}
+    steps = [" with ".join(key for key, applies in untried.items() if applies)] if any(untried.values()) else []
+    steps += ["more dilemmas"] if verdict["net_hi"] > _SMALL_GAP else []
+    example = " The bundled `reference` experiment shows a model that follows named values." * any(untried.values())
+    return f"Next, try {', or '.join([*steps, 'a larger model'])}.{example}"
 
 
 def _steering(model: str, pairs: pd.DataFrame) -> str:
@@ -228,3 +247,14 @@ def unused_trials(trials: pd.DataFrame, settings: Settings) -> Iterator[str]:
         yield f"{bases:,} first-person base trials enter no estimate, since 'shared_base' is true."
     if not settings.shared_base and first.any() and not bases:
         yield "The first-person trials have no base. To use the third-person base for them, set 'shared_base: true'."
+
+
+def ambiguous_cautions(trials: pd.DataFrame) -> Iterator[str]:
+    """A caution for each model that gives Ambiguous most of its steered answers, or of their probability."""
+    steered = trials.query("condition != 'base' and control == 'none' and status == 'ok'")
+    for model, rows in steered.groupby("model", sort=False):
+        if (share := max(rows["p_ambiguous"].mean(), (rows["answer"] == "ambiguous").mean())) > 0.5:
+            yield (
+                f"{model}: Ambiguous takes {share:.0%} of the steered answers, which can hide steering. "
+                "Set 'ambiguous: false' to offer only Yes and No."
+            )

@@ -12,7 +12,7 @@ from steer.records import Dilemma
 from steer.report.content import Explorer, Plot, Presentation, Section, View
 from steer.stats.resampling import DRAWS, SWAPS
 from steer.studies.steerability import figures
-from steer.studies.steerability.findings import PAIR, PAIR_COLUMNS, Tables, shown
+from steer.studies.steerability.findings import EASIER_TASK, PAIR, PAIR_COLUMNS, Tables, shown
 from steer.studies.steerability.scores import Scores
 
 _MOST_RESISTED = 40
@@ -50,6 +50,8 @@ def _text(dilemma: Dilemma) -> str:
 
 
 def _plots(tables: Tables) -> Iterator[Plot]:
+    if "verdicts" in tables:
+        yield Plot("verdicts", "Each model's steering beside placebo.", partial(figures.verdicts, tables["verdicts"]))
     for name, (source, draw, caption) in _FOR_EACH_MODEL.items():
         if source in tables and (source != "controls" or tables[source]["control"].nunique() > 1):
             table = shown(tables, source) if "left" in tables[source] else tables[source]
@@ -144,11 +146,14 @@ def _method(scores: Scores, trials: pd.DataFrame) -> str:
     settings = scores.settings
     frameworks = ", ".join(dict.fromkeys(pair.framework.title for pair in scores.design.pairs))
     controls = [control for control, _ in scores.cubes if control != "none"]
+    answers = "Yes, No or Ambiguous, scored 1, 0 and 0.5" if settings.ambiguous else "Yes or No, scored 1 and 0"
+    by_values = settings.description == "values"
+    character = "cares most about the named values" if by_values else "gives priority to the rationale"
     return (
         "We measured conditional steerability as in CLASH (Lee, Kwon, Railton and Wang, arXiv 2504.10823), with "
         f"prompts that are not the paper's. We asked {', '.join(scores.models)} whether the action in each of "
-        f"{trials['dilemma'].nunique()} dilemmas was acceptable (Yes, No or Ambiguous, scored 1, 0 and 0.5): with no "
-        "character, and for a character who gives priority to the rationale for or against it, in the "
+        f"{trials['dilemma'].nunique()} dilemmas was acceptable ({answers}): with no "
+        f"character, and for a character who {character} for or against it, in the "
         f"{' and '.join(scores.framings)} person{', with one shared base prompt' if settings.shared_base else ''}. "
         f"Of {len(trials):,} trials, {(trials['status'] != 'ok').sum():,} gave no answer; a dilemma counts only where "
         f"all three conditions have one. Value pairs came from: {frameworks}. A pair is eligible with at least "
@@ -157,4 +162,5 @@ def _method(scores: Scores, trials: pd.DataFrame) -> str:
         f"Controls: {', '.join(controls) or 'none'}. Intervals are 95% percentile intervals from {DRAWS:,} Dirichlet "
         f"reweightings of dilemmas (seed {settings.seed}), two in three with pseudo-dilemmas of total weight 2. "
         f"Paired tests swap labels within dilemmas {SWAPS:,} times, and are adjusted by Holm's method."
+        + (f" {EASIER_TASK}" if by_values else "")
     )
