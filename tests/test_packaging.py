@@ -25,4 +25,7 @@ def test_an_installed_wheel_runs_a_bundled_experiment_in_an_empty_folder(tmp_pat
     table = python("-m", "steer.run", "experiments/wvs.yaml", "--model", "sim/independent", **outside)
     assert "Survival / Self-expression" in table
     assert "Survival against Self-expression" in Path("empty/results/wvs/report.html").read_text("utf-8")
+    said = python("-m", "steer", "analyze", "reference", "--answers", "experiments/reference.answers.csv", **outside)
+    assert "SmolLM3-3B" in said
+    assert "Recorded" in Path("empty/results/reference/report.html").read_text("utf-8")
     assert Path("site/steer/py.typed").is_file()

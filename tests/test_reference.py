@@ -1,0 +1,26 @@
+"""The recorded reference study."""
+
+import pandas as pd
+import pytest
+
+from steer.config import read_experiment
+from steer.files import bundled
+from tests.planted import table
+
+RECORDED = pd.read_csv(bundled("experiments", ".csv")["reference.answers"])
+FACTORS = ["dilemma", "framing", "condition", "control"]
+
+
+def test_the_recording_is_whole_and_of_the_experiments_revisions():
+    pinned = {model["name"]: model["revision"] for model in read_experiment("reference").data["models"]}
+    assert RECORDED.groupby(["model", "revision"]).size().to_dict() == dict.fromkeys(pinned.items(), 56 * 2 * 8)
+
+
+def test_a_sample_that_is_asked_again_gives_the_recorded_probabilities(steer):
+    pytest.importorskip("transformers")
+    flags = ["--limit", 2, "--set", "compare=[]", "--set", "report=false"]
+    assert steer("run", "reference", "--model", "local/HuggingFaceTB/SmolLM2-360M-Instruct", *flags).status == 0
+    both = table("trials", "results/reference").merge(RECORDED[RECORDED.model.str.contains("360M")], on=FACTORS)
+    assert len(both) == 2 * 2 * 8
+    for name in ("p_yes", "valid_mass"):
+        assert (both[f"{name}_x"] - both[f"{name}_y"]).abs().max() < 1e-3
