@@ -49,7 +49,7 @@ def scratch() -> Iterator[Path]:
 def released(commit: str = "d64040f") -> Iterator[list[str]]:
     """The `steer` command of an earlier commit, on this environment's libraries."""
     with scratch() as folder:
-        root = Path(__file__).parents[1]
+        root = Path(__file__).absolute().parents[1]
         archive = subprocess.run(["git", "archive", commit], cwd=root, capture_output=True, check=True).stdout
         subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
         yield ["env", f"PYTHONPATH={folder}", *STEER]
