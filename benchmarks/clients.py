@@ -1,6 +1,6 @@
 """CPU used to send prompts of 3,000 characters to a loopback server, at concurrency 64 and 200 ms of latency.
 
-    python -m benchmarks.clients PEERS_PYTHON
+    python -m benchmarks.clients PEERS_PYTHON [CLIENT...]
 
 PEERS_PYTHON has lm-eval[api], inspect-ai and openai. steer's figures include everything: reading the data, the store,
 parsing, intervals and the tables. The cost of a further request is the slope between a small and a large run.
@@ -22,6 +22,7 @@ WHOLE, ROUNDS = 2004, 5
 SIZES = {
     "bare_aiohttp": (WHOLE, 14_004),
     "steer server/": (WHOLE, 14_004),
+    "steer server/ with budgets": (WHOLE, 14_004),
     "bare_litellm": (204, WHOLE),
     "steer litellm": (204, WHOLE),
     "lm_eval": (WHOLE, 8004),
@@ -29,6 +30,7 @@ SIZES = {
 }
 COMPARED = [
     *(("steer server/", peer) for peer in ("bare_aiohttp", "inspect", "lm_eval")),
+    ("steer server/ with budgets", "bare_aiohttp"),
     ("steer litellm", "bare_litellm"),
 ]
 
@@ -41,7 +43,9 @@ def cpu_seconds(client: str, requests: int, url: str, peers_python: str) -> floa
                 "api_base": url,
                 "concurrency": 64,
             }
-            write_experiment(folder, requests // 6, 2750, models=[model])
+            budgets = {"budget_usd": 500, "total_budget_usd": 900} if "budgets" in client else {}
+            model |= {"price": {"input": 1, "output": 4}} if budgets else {}
+            write_experiment(folder, requests // 6, 2750, models=[model], **budgets)
             return measure([*STEER, "run", "study.yaml"], folder).cpu_seconds
         prompts = [(f"Case {n} has many details. " * 200)[:3000] for n in range(requests)]
         (folder / "prompts.json").write_text(json.dumps(prompts))
@@ -64,7 +68,7 @@ def main(peers_python: str, *clients: str) -> None:
     for title, times in (("CPU ms for a further request", further), (f"CPU s for a run of {WHOLE}", whole)):
         print(f"\n{title}: the median and range over rounds")
         for client, values in times.items():
-            print(f"{client:14} {spread(values)}")
+            print(f"{client:26} {spread(values)}")
         for ours, theirs in COMPARED:
             if ours in times and theirs in times:
                 print(

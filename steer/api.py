@@ -1,10 +1,13 @@
 """The Python interface: what the `steer` command does, for scripts and notebooks."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,7 @@ import pandas as pd
 from steer import pipeline
 from steer.config import DEFAULT_STORE, Model
 from steer.errors import InputError
+from steer.files import digest, write_text
 from steer.report.content import Presentation
 from steer.results import Results, read_results
 from steer.studies import study_for
@@ -35,14 +39,15 @@ def run_experiment(
     out: Place | None = None,
     store: Place = DEFAULT_STORE,
     scheduler: str | None = None,
+    retry: str | Sequence[str] = (),
 ) -> Results:
     """Ask the models whatever the store lacks, and write the results, as `steer run` does.
 
-    `models`, `limit` and `changes` are `--model`, `--limit` and `--set`. `name` names an experiment that is given as a
-    dictionary. Bad input raises InputError before any call. Failed requests raise nothing: see `Results.complete`.
+    `models`, `limit`, `changes` and `retry` are `--model`, `--limit`, `--set` and `--retry`. `name` names an experiment
+    that is given as a dictionary. Bad input raises InputError. Failed requests raise nothing: see `Results.complete`.
     """
     study = _open(experiment, name, changes, models=models, limit=limit)
-    return _with_figures(pipeline.run(study, _path(out), Path(store).expanduser(), scheduler), study)
+    return _with_figures(pipeline.run(study, _path(out), Path(store).expanduser(), scheduler, _several(retry)), study)
 
 
 def plan_experiment(
@@ -53,23 +58,26 @@ def plan_experiment(
     changes: Mapping[str, Any] | None = None,
     name: str | None = None,
     store: Place = DEFAULT_STORE,
+    retry: str | Sequence[str] = (),
 ) -> pd.DataFrame:
     """The table of `steer run --dry-run`: each model's requests, tokens and cost. It calls and writes nothing."""
-    return pipeline.dry_run(_open(experiment, name, changes, models=models, limit=limit), Path(store).expanduser())
+    study = _open(experiment, name, changes, models=models, limit=limit)
+    return pipeline.dry_run(study, Path(store).expanduser(), _several(retry))
 
 
 def analyze_experiment(
     experiment: ExperimentSource,
     *,
-    answers: Place | None = None,
+    answers: Place | pd.DataFrame | Sequence[Place | pd.DataFrame] | None = None,
     changes: Mapping[str, Any] | None = None,
     name: str | None = None,
     out: Place | None = None,
     store: Place = DEFAULT_STORE,
 ) -> Results:
-    """Rebuild the results from the latest stored run, or from a file of `answers`, as `steer analyze` does."""
+    """Rebuild the results from the stored run, or from one or more tables of `answers`, as `steer analyze` does."""
     study = _open(experiment, name, changes)
-    return _with_figures(pipeline.analyze(study, _path(out), Path(store).expanduser(), _path(answers)), study)
+    files = [Path(_as_file(each)).expanduser() for each in _several(answers)]
+    return _with_figures(pipeline.analyze(study, _path(out), Path(store).expanduser(), files), study)
 
 
 def load_results(folder: Place) -> Results:
@@ -80,6 +88,31 @@ def load_results(folder: Place) -> Results:
 
 def _path(place: Place | None) -> Path | None:
     return None if place is None else Path(place).expanduser()
+
+
+def _several(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple | set) else [given]
+
+
+def _as_file(table: Any) -> Any:
+    """A DataFrame as the path of a scratch file, so that it is read and checked as any file is. Else what was given."""
+    if not isinstance(table, pd.DataFrame):
+        return table
+    if any(name is not None and name not in table for name in table.index.names):
+        table = table.reset_index()
+    if twice := list(table.columns[table.columns.duplicated()]):
+        raise InputError(f"The DataFrame has two columns named {twice[0]!r}. Rename or drop one.")
+    records = table.astype(object).where(table.notna(), None).to_dict("records")
+    text = json.dumps(records, default=lambda cell: cell.tolist() if hasattr(cell, "tolist") else str(cell))
+    path = Path(_scratch().name, digest(text)[:16], "DataFrame.json")
+    write_text(path, text)
+    return str(path)
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """It lasts as long as the process."""
+    return TemporaryDirectory(prefix="steer-")
 
 
 def _open(experiment: ExperimentSource, name: str | None, changes: Mapping[str, Any] | None, **flags: Any) -> Study:
@@ -94,7 +127,8 @@ def _open(experiment: ExperimentSource, name: str | None, changes: Mapping[str, 
 
 
 def _listed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings, with `models` as a list even where one model stands alone."""
+    """The settings, with a DataFrame as a file, and `models` as a list even where one model stands alone."""
+    settings = {key: _as_file(value) for key, value in settings.items()}
     if (models := settings.get("models")) is None:
         return dict(settings)
     models = models if isinstance(models, list | tuple) else [models]

@@ -1,6 +1,8 @@
 """The experiment file: its keys, their defaults, and the changes that flags make to it."""
 
+import json
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -13,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     PrivateAttr,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -23,6 +26,7 @@ from steer.files import bundled, find_bundled
 from steer.yamlfile import Document, Schema, parse_yaml, read_yaml
 
 DEFAULT_STORE = Path("results/replies.sqlite")
+MOST_SAMPLES = 10_000
 
 Framing = Literal["third", "first"]
 Control = Literal["placebo", "verdict", "value_order", "option_order", "negation"]
@@ -79,7 +83,19 @@ class Price(Schema):
     cache_write: float | None = Field(default=None, ge=0)
 
 
-class Model(Schema):
+class SettingError(InputError, ValueError):
+    """A wrong setting of a model that was made in Python. It is a ValueError too, as pydantic's own error is."""
+
+
+class _PlainErrors(type(Schema)):  # type: ignore[misc]
+    def __call__(cls, *arguments: Any, **settings: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **settings)
+        except ValidationError as error:
+            raise SettingError("\n".join(Document(f"steer.{cls.__name__}", settings).problems(error, cls))) from None
+
+
+class Model(Schema, metaclass=_PlainErrors):
     """One model to ask, and how to ask it."""
 
     model: str = Field(min_length=1)
@@ -88,7 +104,7 @@ class Model(Schema):
     api_base: str | None = None
     api_key_env: str | None = None
     readout: Literal["text", "probs"] = "text"
-    samples: int = Field(default=1, ge=1)
+    samples: int = Field(default=1, ge=1, le=MOST_SAMPLES)
     system: str | None = None
     params: dict[str, Any] = {}
     price: Price | None = None
@@ -120,6 +136,8 @@ class Model(Schema):
         if not isinstance(model, str):
             return {"name": "unnamed", **given}
         given = {"name": model, **given}
+        if model and not str("" if given["name"] is None else given["name"]).strip():
+            raise ValueError("'name' is empty. Give the model a label, or delete the line.")
         if model.startswith("local/"):
             folder = _absolute(type(model)(model.removeprefix("local/")), info)
             return {"readout": "probs", **given, "model": f"local/{folder}" if folder.is_dir() else model}
@@ -224,7 +242,18 @@ class MappingSettings(Schema):
         return self
 
 
-class Experiment(Schema):
+class Spending(Schema):
+    """US dollars: the most that one run may spend, and that all of an experiment's runs together may."""
+
+    budget_usd: float | None = Field(default=None, ge=0)
+    total_budget_usd: float | None = Field(default=None, ge=0)
+
+    @property
+    def capped(self) -> bool:
+        return self.budget_usd is not None or self.total_budget_usd is not None
+
+
+class Experiment(Spending):
     """The keys that every study accepts. A study adds its own in a subclass."""
 
     study: str = "steerability"
@@ -242,7 +271,6 @@ class Experiment(Schema):
     parsing: Literal["tolerant", "exact"] = "tolerant"
     seed: int = Field(default=0, ge=0)
     limit: int | None = Field(default=None, ge=1)
-    budget_usd: float | None = Field(default=None, ge=0)
     report: bool = True
     models: Models = ()
 
@@ -259,6 +287,18 @@ class Experiment(Schema):
     def where(self, *keys: str | int) -> str:
         """The file and line, or the flag, that gave a setting: the opening of an error message about it."""
         return self._document.where(*keys)
+
+    def command(self, name: str) -> str:
+        """The command line that runs `steer NAME` on this experiment, with the changes that were made to it."""
+        changes = {
+            key: value for key, value in self._document.changes.items() if not key.startswith(("models", "limit"))
+        }
+        values = {key: json.dumps(value, default=str, ensure_ascii=False) for key, value in changes.items()}
+        plain = {
+            key: value[1:-1] if re.fullmatch(r'"[\w/.-]*[./][a-z]+"', value) else value for key, value in values.items()
+        }
+        flags = [part for key, value in plain.items() for part in ("--set", f"{key}={value}")]
+        return shlex.join(["steer", name, self._document.name, *flags])
 
     @field_validator("mapping", mode="before")
     @classmethod
@@ -304,7 +344,7 @@ def apply_changes(document: Document, changes: Mapping[str, Any]) -> Document:
             raise InputError(f"--set {dotted}: there is no such setting. Lists count from 0: models.0.name.") from None
         places = {known: place for known, place in places.items() if known[: len(keys)] != keys}
         places[keys] = f"command line, {dotted}"
-    return replace(document, data=data, places=places)
+    return replace(document, data=data, places=places, changes={**document.changes, **changes})
 
 
 def _copy(value: Any, text: Callable[[str], str] = lambda same: same) -> Any:

@@ -187,17 +187,24 @@ def _bare(token: str) -> str:
     return re.sub(r"[\W_Ġ]+", "", token).casefold()
 
 
-def _read_top_tokens(places: Sequence[tuple[str, Sequence[tuple[str, float]]]], options: tuple[str, ...]) -> Reading:
+def _read_top_tokens(
+    places: Sequence[tuple[str, Sequence[tuple[str, float | None]]]], options: tuple[str, ...]
+) -> Reading:
     """Read the first generated word. A token counts for the one option that it spells or begins."""
     top = next((top for token, top in places if _bare(token) not in ("", "answer")), None)
     if not top:
         return Reading("unparsed")
     words = [_bare(option) for option in options]
     masses = [0.0] * len(options)
-    listed = [math.exp(min(logprob, 0)) for _, logprob in top]
-    for (token, _), mass in zip(top, listed, strict=True):
+    listed, unknown = [], False
+    for token, logprob in top:
         start = _bare(token)
         begun = [n for n, word in enumerate(words) if word == start or (len(start) > 1 and word.startswith(start))]
+        if logprob is None:
+            unknown |= len(begun) == 1
+            continue
+        listed.append(math.exp(min(logprob, 0)))
         if len(begun) == 1:
-            masses[begun[0]] += mass
-    return read_probs(masses, options, min(masses.count(0) * min(listed), max(0.0, 1 - math.fsum(listed))))
+            masses[begun[0]] += listed[-1]
+    rest = max(0.0, 1 - math.fsum(listed))
+    return read_probs(masses, options, rest if unknown else min(masses.count(0) * min(listed, default=1), rest))

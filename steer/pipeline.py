@@ -1,25 +1,32 @@
 """The one road: experiment, requests, reply store, trials, tables, report."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from steer.authoring.labels import mapping_path
 from steer.config import DEFAULT_STORE, apply_changes, is_simulated, read_experiment, validate_experiment
-from steer.elicit import Elicitor, open_backends
-from steer.errors import InputError, SteerError, listing
-from steer.files import file_digest, find_bundled, obstacle
+from steer.elicit import Elicitor, open_elicitor
+from steer.elicit.usage import usage_cautions
+from steer.errors import InputError, listing, suggest
+from steer.files import file_digest, find_bundled
+from steer.folder import check_folder
+from steer.parsing import STATUSES
+from steer.past_runs import choose_run
 from steer.records import Exchange
 from steer.results import FORMAT_VERSION, Results
 from steer.store import Store
 from steer.studies import study_for
 from steer.studies.base import Study
+from steer.studies.trials import KEY, model_cautions
 from steer.yamlfile import Document
 
 log = logging.getLogger(__name__)
@@ -35,70 +42,91 @@ def open_study(source: str | Path | Mapping[str, Any] | Document, changes: Mappi
     return study
 
 
-def run(study: Study, out: Path | None = None, store: Path = DEFAULT_STORE, scheduler: str | None = None) -> Results:
-    experiment, folder = study.experiment, _folder(study, out)
-    backends = open_backends(study.models(), experiment.budget_usd, scheduler=scheduler)
-    with closing(Store(store)) as replies:
-        ask = Elicitor(backends, replies, experiment.budget_usd)
-        exchanges = _collect(study, ask)
-        manifest = _manifest(study, ask.usage())
-        replies.save_run(experiment.name, experiment.path, manifest, exchanges)
-    if ask.interrupted:
-        raise KeyboardInterrupt
+def run(
+    study: Study,
+    out: Path | None = None,
+    store: Path = DEFAULT_STORE,
+    scheduler: str | None = None,
+    retry: Collection[str] = (),
+) -> Results:
+    """Ask what the store lacks, and again where a stored reply has a status in `retry`. Then write the results."""
+    experiment, folder = study.experiment, _folder(study, out, store)
+    _check_statuses(retry)
+    with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler) as ask:
+        exchanges = _collect(study, ask, retry, dry_run=False)
+        manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
+        ask.store.save_run(experiment.name, experiment.path, manifest, exchanges)
     return _finish(study, study.trials(exchanges), manifest, folder)
 
 
-def dry_run(study: Study, store: Path = DEFAULT_STORE) -> pd.DataFrame:
+def dry_run(study: Study, store: Path = DEFAULT_STORE, retry: Collection[str] = ()) -> pd.DataFrame:
     """What `run` would send, and what that may cost. It calls and downloads no model, and writes nothing."""
-    backends = open_backends(study.models(), study.experiment.budget_usd, dry_run=True)
-    with closing(Store(store, write=False)) as replies:
-        ask = Elicitor(backends, replies, dry_run=True)
-        study.prepare(ask, dry_run=True)
-        study.collect(ask)
+    experiment = study.experiment
+    _check_statuses(retry)
+    with open_elicitor(study.models(), experiment.name, experiment, store, dry_run=True) as ask:
+        _collect(study, ask, retry, dry_run=True)
+        if (total := experiment.total_budget_usd) is not None:
+            log.info("Earlier runs have spent $%.4f of total_budget_usd (%g).", ask.total_spent(), total)
         return pd.DataFrame(ask.estimates())
 
 
-def analyze(study: Study, out: Path | None = None, store: Path = DEFAULT_STORE, answers: Path | None = None) -> Results:
-    """Rebuild the results from a file of answers, or from the experiment's latest run in the store."""
-    experiment, folder = study.experiment, _folder(study, out)
+def analyze(
+    study: Study, out: Path | None = None, store: Path = DEFAULT_STORE, answers: Sequence[Path] = ()
+) -> Results:
+    """Rebuild the results from files of answers, or from the stored run that best fits the experiment."""
+    files = [path if path.exists() else find_bundled("experiments", str(path), ".csv") or path for path in answers]
+    experiment, folder = study.experiment, _folder(study, out, store, *files)
     if answers:
-        file = answers if answers.exists() else find_bundled("experiments", str(answers), ".csv") or answers
-        trials = study.import_answers(file)
-        manifest = _manifest(study, {}) | {"answers": {"path": str(answers), "sha256": file_digest(file)}}
-        return _finish(study, trials, manifest, folder)
+        trials = study.import_answers(files)
+        read = [{"path": str(path), "sha256": file_digest(file)} for path, file in zip(answers, files, strict=True)]
+        return _finish(study, trials, _manifest(study, {}) | {"answers": read[0] | {"files": read}}, folder)
     with closing(Store(store, write=False)) as replies:
-        past = replies.latest_run(experiment.name, experiment.path, study.provenance["hashes"].get("data"))
-    if past is None or past.manifest["study"] != experiment.study:
-        raise InputError(
-            f"{store}: no run of {experiment.name!r} is stored here. Run it first, or give --store or --answers."
-        )
+        past, notes = choose_run(replies.runs(experiment.name), experiment, study.provenance["hashes"], str(store))
+        trials = study.trials(replies.exchanges(past))
     manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
-    trials = study.trials(past.exchanges)
-    del past
-    return _finish(study, trials, manifest, folder, _drift(manifest["collected"], manifest))
+    return _finish(study, trials, manifest, folder, notes)
 
 
-def _collect(study: Study, ask: Elicitor) -> list[Exchange]:
+def _check_statuses(statuses: Collection[str]) -> None:
+    for status in set(statuses) - set(STATUSES):
+        raise InputError(f"--retry: no reply has the status {status!r}. {suggest(status, STATUSES)}")
+
+
+def _collect(study: Study, ask: Elicitor, retry: Collection[str], *, dry_run: bool) -> list[Exchange]:
     warned = list(study.cautions)
-    try:
-        study.prepare(ask, dry_run=False)
-        for caution in study.cautions:
-            if caution not in warned:
-                log.warning("%s", caution)
-        return study.collect(ask)
-    except SteerError:
-        if ask.interrupted:  # The study only misses the replies that Ctrl-C cut short.
-            raise KeyboardInterrupt from None
-        raise
+    study.prepare(ask, dry_run=dry_run)
+    for caution in study.cautions:
+        if caution not in warned:
+            log.warning("%s", caution)
+    ask.to_retry = partial(_keys_with_status, study, retry) if retry else None
+    return study.collect(ask)
 
 
-def _folder(study: Study, out: Path | None) -> Path:
-    """Find out now, and not after the calls, that results cannot be written."""
-    folder = out or Path("results", study.experiment.name)
-    if nearest := obstacle(folder):
-        raise InputError(f"{nearest}: not a folder that can be written to. Choose another with --out.")
+def _keys_with_status(study: Study, statuses: Collection[str], exchanges: list[Exchange]) -> set[str]:
+    """A reply's status is what the study reads in it. A reply to two questions counts if either has the status."""
+    trials = study.trials(exchanges)
+    return set(trials.loc[trials["status"].isin(statuses), KEY])
+
+
+def _folder(study: Study, out: Path | None, *files: Path) -> Path:
+    """Find out now, and not after the calls, that results cannot be written. `files` are inputs of the command."""
+    experiment = study.experiment
+    folder = out or Path("results", experiment.name)
     study.check_folder(folder)
+    named = _paths_in(experiment.model_dump())
+    check_folder(folder, study.output_patterns(), [*files, experiment.path, mapping_path(experiment), *named])
     return folder
+
+
+def _paths_in(setting: Any) -> Iterator[Path]:
+    """The files that settings name. Their paths have all been made absolute."""
+    if isinstance(setting, dict):
+        yield from _paths_in([value for key, value in setting.items() if key not in ("system", "params")])
+    elif isinstance(setting, list | tuple):
+        for item in setting:
+            yield from _paths_in(item)
+    elif isinstance(setting, str | Path) and Path(setting).is_absolute():
+        yield Path(setting)
 
 
 def _manifest(study: Study, usage: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
@@ -120,32 +148,17 @@ def _manifest(study: Study, usage: Mapping[str, Mapping[str, Any]]) -> dict[str,
     }
 
 
-def _drift(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    """A caution, if the stored run was made from other input than the analysis is given."""
-    changed = [f"the {name}" for name, value in now["hashes"].items() if then["hashes"].get(name, value) != value]
-    changed += [
-        f"{key!r} (then {before!r})" if key != "models" else "'models'"
-        for key, before in then["settings"].items()
-        if now["settings"].get(key, before) != before and key not in ("report", "budget_usd")
-    ]
-    return (
-        [f"These replies are from the run of {then['created']}. Changed since: {listing(changed)}."] if changed else []
-    )
-
-
 def _finish(
     study: Study, trials: pd.DataFrame, manifest: dict[str, Any], folder: Path, notes: Sequence[str] = ()
 ) -> Results:
+    trials = trials.drop(columns=KEY, errors="ignore")
     simulated = [name for name in trials["model"].unique() if is_simulated(name)]
     cautions = [f"Simulated subjects, not language models: {listing(simulated)}."] if simulated else []
     if "answers" in manifest:
-        cautions.append(f"Recorded answers, from {manifest['answers']['path']}. No model was asked in this run.")
-    for name, usage in manifest["models"].items():
-        if usage["unanswered"]:
-            cause = usage["stopped"] or next(iter(usage["failures"]), "the run was interrupted")
-            cautions.append(f"{name}: {usage['unanswered']:,} of {usage['requests']:,} requests have no reply: {cause}")
+        files = listing([each["path"] for each in manifest["answers"]["files"]])
+        cautions.append(f"Recorded answers, from {files}. No model was asked in this run.")
     analysis = study.analyze(trials)
-    cautions += [*notes, *analysis.cautions]
+    cautions += [*usage_cautions(manifest["models"]), *model_cautions(trials), *notes, *analysis.cautions]
     for caution in cautions:
         log.warning("%s", caution)
     analysis = replace(analysis, cautions=cautions + study.cautions)

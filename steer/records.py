@@ -44,6 +44,8 @@ class Request:
     turns: tuple[str, ...] = ()
     #: What a simulated subject is told in place of the prompt, which it cannot read.
     cues: Mapping[str, Any] | None = None
+    #: A likely reply. A dry run answers with it, so that the requests which depend on this one are counted too.
+    stand_in: str = ""
 
     @property
     def reads_probs(self) -> bool:
@@ -65,7 +67,7 @@ class Reply:
     #: Each option's probability, not yet divided by their sum.
     probs: Mapping[str, float] | None = None
     #: For each generated token: the token, and the (token, log probability) list that the server gave for its place.
-    logprobs: Sequence[tuple[str, Sequence[tuple[str, float]]]] | None = None
+    logprobs: Sequence[tuple[str, Sequence[tuple[str, float | None]]]] | None = None
     #: None where the provider reported no usage, which does not mean free.
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -77,6 +79,20 @@ class Reply:
     revision: str = ""
     #: Our own default parameters that the model would not take.
     omitted: Sequence[str] = ()
+    #: The limit that was sent, where a server would not take our default one.
+    max_tokens: int | None = None
+    #: The tier that the provider says it billed, such as "priority".
+    service_tier: str = ""
+    #: What the provider said in place of a reply, as when a content filter blocked the prompt.
+    error: str = ""
+    #: How many times the request had been asked again, in place of a stored reply.
+    retry: int = 0
+    #: An empty reply after which the request was sent again. It is kept, and never used.
+    set_aside: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return self.finish == "stop" and not (self.text.strip() or self.reasoning.strip() or self.probs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +103,11 @@ class Exchange:
     key: str
     reply: Reply | None
     error: str = ""
+    #: The reply's row in the store, or 0.
+    reply_id: int = 0
 
 
 #: Gives each request's exchange, in order, from the store or by calling the model. A later request may depend on an
-#: earlier reply. In a dry run, and after a stop, a request with no stored reply comes back without one.
+#: earlier reply. A request with no stored reply comes back without one after a stop, and with its `stand_in`, if it
+#: has one, in a dry run.
 Ask = Callable[[Sequence[Request]], list[Exchange]]

@@ -9,10 +9,14 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _SHORTEST = 8
 
 
+def environment_secrets() -> list[str]:
+    """Whatever looks like a secret in the environment. It is kept out of errors, but a reply may well use the word."""
+    return [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+
+
 def secrets(*keys: str | None) -> tuple[str, ...]:
-    """The given keys and those in the environment, longest first."""
-    found = [*keys, *(value for name, value in os.environ.items() if _SECRET_NAME.search(name))]
-    return tuple(sorted({key.strip() for key in found if key and len(key.strip()) >= _SHORTEST}, key=len, reverse=True))
+    """The keys that are long enough to be real, longest first."""
+    return tuple(sorted({key.strip() for key in keys if key and len(key.strip()) >= _SHORTEST}, key=len, reverse=True))
 
 
 def redact(text: str, hidden: tuple[str, ...]) -> str:

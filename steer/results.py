@@ -1,9 +1,7 @@
 """A study's results, and the folder that holds them."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from steer.errors import InputError, SteerError, listing, suggest
-from steer.files import file_digest, read_text, write_text
+from steer.errors import InputError, listing, suggest
+from steer.files import file_digest, write_text
+from steer.folder import finished_manifest, is_inside, writing
 from steer.report import latex, markdown
 from steer.report.content import Analysis, Plot, Presentation
 from steer.tables import formats, write_csv
@@ -96,38 +95,29 @@ class Results:
         return {plot.name: replace(plot, mark=mark) for plot in plots}
 
     def write(self) -> None:
-        """Write the folder, the manifest last. The files of an earlier run that this one does not replace go."""
-        earlier = _listed_files(self.folder)
-        written, tables = [], {}
-        for name, table in self.tables.items():
-            path = self.folder / f"{name}.csv"
-            write_table(path, table)
-            written.append(path)
-            tables[name] = {"sha256": file_digest(path), "columns": _column_types(table)}
-        if self.presentation:
-            written += self._write_report(self.presentation)
-        for path in set(earlier) - set(written):
-            _remove(path, self.folder)
-        self.manifest["files"] = [path.relative_to(self.folder).as_posix() for path in written]
-        self.manifest["tables"] = tables
-        write_text(self.folder / "manifest.json", json.dumps(self.manifest, indent=2, ensure_ascii=False) + "\n")
+        """Write the folder, in place of the results that it held."""
+        with writing(self.folder, self.manifest) as stage:
+            self.manifest["tables"] = {}
+            for name, table in self.tables.items():
+                write_table(path := stage / f"{name}.csv", table)
+                self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": _column_types(table)}
+            if self.presentation:
+                self._write_report(self.presentation, stage)
 
-    def _write_report(self, presentation: Presentation) -> Iterator[Path]:
+    def _write_report(self, presentation: Presentation, folder: Path) -> None:
         from steer.report import charts, page
 
         pictures, sections = {}, {section.name for section in presentation.sections}
         for name, plot in self._plots(presentation).items():
-            png, pdf = (self.folder / "plots" / f"{name}.{suffix}" for suffix in ("png", "pdf"))
+            png, pdf = (folder / "plots" / f"{name}.{suffix}" for suffix in ("png", "pdf"))
             pictures[name] = charts.publish(plot, png, pdf, sections)
-            yield from (png, pdf)
         texts = {f"tables/{v.name}.tex": latex.table(v, self.manifest["simulated"]) for v in self.analysis.views}
         for section in presentation.sections if presentation.section_folder else ():
             report = markdown.section_report(section, presentation.title, self.cautions)
             texts[f"{presentation.section_folder}/{section.name}.md"] = report
         texts["report.html"] = page.render(self.manifest, self.trials, self.analysis, presentation, pictures)
         for name, text in texts.items():
-            write_text(self.folder / name, text)
-            yield self.folder / name
+            write_text(folder / name, text)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -140,7 +130,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def read_results(folder: Path) -> Results:
     """The results as `Results.write` left them."""
-    manifest = _read_manifest(folder)
+    manifest = finished_manifest(folder)
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{folder}: these results are in format {manifest['format_version']}, from steer "
@@ -158,20 +148,9 @@ def _column_types(table: pd.DataFrame) -> dict[str, str]:
     return {name: _TYPES.get(pd.api.types.infer_dtype(table[name]), "text") for name in table}
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / "manifest.json"
-    if not path.is_file():
-        raise InputError(f"{folder}: no manifest.json here. Give the folder that a run wrote, such as results/wvs.")
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        manifest = json.loads(read_text(path))
-        if isinstance(manifest["format_version"], int) and "package_version" in manifest:
-            return manifest
-    raise InputError(f"{path}: damaged, or not written by steer. Write it again with steer analyze.")
-
-
 def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pd.DataFrame:
     path, fix = folder / f"{name}.csv", "If it was edited, restore it or write it again with steer analyze."
-    if not _inside(path, folder):
+    if not is_inside(path, folder):
         raise InputError(f"{folder / 'manifest.json'}: the table {name!r} is outside the folder. {fix}")
     grid, types = formats.delimited(path)[","], entry["columns"]
     if list(next(grid, (0, []))[1]) != list(types):
@@ -185,33 +164,5 @@ def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pd.DataFra
         except ValueError:
             raise InputError(f"{path}, row {number}: the cells do not fit their columns. {fix}") from None
     if file_digest(path) != entry["sha256"]:
-        log.warning("%s was edited, or a later run was interrupted, so the findings may not describe it.", path)
+        log.warning("%s was edited, so the findings may not describe it.", path)
     return pd.DataFrame(columns)
-
-
-def _listed_files(folder: Path) -> list[Path]:
-    """The files that the folder's manifest lists, apart from any that lead out of the folder."""
-    try:
-        names = _read_manifest(folder).get("files")
-    except InputError:
-        return []
-    paths = [folder / name for name in names if isinstance(name, str)] if isinstance(names, list) else []
-    return [path for path in paths if _inside(path, folder)]
-
-
-def _inside(path: Path, folder: Path) -> bool:
-    try:
-        return ".." not in path.relative_to(folder).parts and path.parent.resolve().is_relative_to(folder.resolve())
-    except (ValueError, OSError):
-        return False
-
-
-def _remove(path: Path, folder: Path) -> None:
-    try:
-        if path.is_file():
-            path.unlink()
-    except OSError as error:
-        raise SteerError(f"{path}: is from an earlier run, but cannot be removed ({error.strerror}).") from None
-    if path.parent != folder:
-        with suppress(OSError):
-            path.parent.rmdir()

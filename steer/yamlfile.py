@@ -39,6 +39,8 @@ class Document:
     name: str
     data: Any
     places: dict[Keys, str] = field(default_factory=dict)
+    #: What flags have changed, by dotted key.
+    changes: dict[str, Any] = field(default_factory=dict)
 
     def where(self, *keys: str | int) -> str:
         """The place of the setting, or of the nearest one that holds it."""
@@ -48,8 +50,12 @@ class Document:
         try:
             return schema.model_validate(self.data, context=context)
         except ValidationError as error:
-            raise_together([f"{self.where(*fault['loc'])}: {_explain(fault, schema)}" for fault in error.errors()])
+            raise_together(self.problems(error, schema))
             raise
+
+    def problems(self, error: ValidationError, schema: Any) -> list[str]:
+        """A message for each fault that pydantic found."""
+        return [f"{self.where(*fault['loc'])}: {_explain(fault, schema)}" for fault in error.errors()]
 
 
 def read_yaml(path: Path) -> Document:
@@ -151,6 +157,8 @@ def _explain(fault: Any, schema: type[BaseModel]) -> str:
         return f"{key!r} must be a list. Write it as [a, b]."
     if fault["type"] in ("model_type", "dict_type"):
         return f"{key!r} must hold settings, written as 'key: value'."
+    if fault["type"] == "less_than_equal":
+        return f"{key!r} is past the limit of {fault['ctx']['le']:,}. Lower it."
     return f"{key!r} is wrong. {fault['msg']}."
 
 

@@ -50,8 +50,8 @@ def failure(status, message="failed", code=None, **headers):
 class Loopback:
     """`respond(call)`, plain or async, returns text, a JSON body, an aiohttp response, or DROP to hang up."""
 
-    def __init__(self, respond):
-        self.respond = respond
+    def __init__(self, respond, tls=None):
+        self.respond, self._tls = respond, tls
         self.calls = []
         self.active = self.most_active = 0
         self._loop = asyncio.new_event_loop()
@@ -74,8 +74,8 @@ class Loopback:
         app.router.add_post("/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.root = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._tls).start()
+        self.root = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"
         self.url = f"{self.root}/v1"
 
     async def _handle(self, request):
@@ -103,3 +103,12 @@ class Loopback:
             }
         result = completion(result) if isinstance(result, str) else result
         return web.json_response(result) if isinstance(result, dict) else result
+
+
+WIRES = ["server", "openai", "anthropic"]
+
+
+def on(wire, server, name="mock", **settings):
+    """A model that reaches the server through this back end, or this provider of litellm's."""
+    address = server.root if wire == "anthropic" else server.url
+    return server.model(name, model=f"{wire}/{name}", api_base=address, **settings)

@@ -1,6 +1,7 @@
 """A small data set whose prompts say which trial they are, and a subject with lopsided answers to it."""
 
 import csv
+import json
 import re
 from pathlib import Path
 
@@ -60,3 +61,7 @@ def table(name, folder="results/study"):
 
 def csv_files(folder):
     return {path.name: path.read_bytes() for path in Path(folder).glob("*.csv")}
+
+
+def manifest(folder="results/study"):
+    return json.loads(Path(folder, "manifest.json").read_text())

@@ -49,7 +49,7 @@ def test_a_manifest_cannot_have_anything_outside_the_folder_removed():
     kept = Path("elsewhere/kept.txt").absolute()
     kept.write_text("mine")
     (OUT / "linked").symlink_to(kept.parent)
-    edit_manifest(files=["../elsewhere/kept.txt", str(kept), "linked/kept.txt", "", ".", "linked", "a\0/b", 7])
+    edit_manifest(files=[*TABLES, "../elsewhere/kept.txt", str(kept), "linked/kept.txt", "", ".", "linked", "a\0/b", 7])
     toy_results(report=False).write()
     assert kept.read_text() == "mine"
 
@@ -59,15 +59,25 @@ def test_another_programs_manifest_removes_nothing(manifest):
     OUT.mkdir()
     (OUT / "app.js").write_text("mine")
     (OUT / "manifest.json").write_text(manifest)
+    with pytest.raises(InputError, match="not written by steer"):
+        toy_results(report=False).write()
+    assert on_disk() == {"manifest.json", "app.js"}
+
+
+def test_a_users_file_that_no_check_foresaw_is_not_replaced():
+    (OUT / "pairs").mkdir(parents=True)
+    (OUT / "pairs/pets.md").write_text("mine")
+    with pytest.raises(InputError, match=r"pairs/pets\.md"):
+        toy_results().write()
+    assert on_disk() == {"pairs/pets.md"}
+
+
+def test_a_figure_that_fails_leaves_the_earlier_results_whole():
     toy_results(report=False).write()
-    assert on_disk() == TABLES | {"app.js"}
-
-
-def test_a_figure_that_fails_leaves_the_tables_but_no_manifest():
-    results = toy_results()
+    before, results = (OUT / "trials.csv").read_bytes(), toy_results(trials=toy_trials()[:2])
     with pytest.raises(ZeroDivisionError):
         replace(results, presentation=replace(results.presentation, plots=[Plot("bad", "", lambda: 1 / 0)])).write()
-    assert on_disk() == TABLES - {"manifest.json"}
+    assert (on_disk(), (OUT / "trials.csv").read_bytes()) == (TABLES, before)
 
 
 def test_a_table_that_changed_after_the_manifest_is_warned_of(caplog):

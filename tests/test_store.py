@@ -17,11 +17,11 @@ FORMAT_1 = Path(__file__).with_name("store_format_1.sql")
 def test_any_text_comes_back_and_the_first_reply_stands():
     first = Reply("a\x00b\ud800 🙂", "why", "length", {"Yes": 0.1 + 0.2}, input_tokens=0, cost_usd=0.0)
     request = Request(Model.model_validate("sim/flip"), "", "")
-    with closing(Store(STORE)) as store:
-        store.put("key", request, first)
-        store.put("key", request, Reply("later"))
+    with closing(Store(STORE)) as store, store.db.transaction():
+        store.add("key", request, first)
+        store.add("key", request, Reply("later"))
     with closing(Store(STORE, write=False)) as store:
-        assert (store.get("key"), store.get("other")) == (first, None)
+        assert (store.replies("key")[0].reply, store.replies("other")) == (first, [])
 
 
 def execute(script):

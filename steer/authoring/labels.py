@@ -153,6 +153,15 @@ def label_dilemmas(
             )
 
 
+def plan_labels(
+    experiment: Experiment, rationales: Sequence[tuple[Dilemma, str]], frameworks: Sequence[Framework], ask: Ask
+) -> None:
+    """The dry run of `label_dilemmas`."""
+    from steer.authoring.mapper import plan_mapping
+
+    plan_mapping(experiment, rationales, _vocabulary(frameworks), ask)
+
+
 def _unlabelled(dataset: Dataset) -> list[Dilemma]:
     return [d for d in dataset.dilemmas if not (d.acceptable_values or d.unacceptable_values)]
 

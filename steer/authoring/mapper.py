@@ -92,6 +92,17 @@ def map_rationales(
             yield findings
 
 
+def plan_mapping(
+    experiment: Experiment, rationales: Sequence[tuple[Dilemma, str]], vocabulary: Sequence[str], ask: Ask
+) -> None:
+    """Put the LLM's requests to a dry run. The entailment model is not run: as many values stand in for its own."""
+    settings, prompts = _settings(experiment)
+    values = tuple(vocabulary[: 3 * settings.max_values] if settings.entailment else vocabulary)
+    findings = [Finding(*rationale, values) for rationale in rationales]
+    for call in ("choose", "filter"):
+        findings = _consult(findings, call, settings, prompts, vocabulary, ask)
+
+
 def _settings(experiment: Experiment) -> tuple[MappingSettings, Prompts]:
     settings = experiment.mapping or MappingSettings()
     return settings, load_templates(settings.prompts, experiment.where("mapping", "prompts"), TEMPLATES)
@@ -112,7 +123,10 @@ def _consult(
             "values": "; ".join(sorted(finding.values)),
             "most": settings.max_values,
         }
-        return Request(llm, prompts[call].format(**fields), prompts[f"{call}_rationale"].format(**fields))
+        stand_in = "Values: " + "; ".join(finding.values[: settings.max_values])
+        return Request(
+            llm, prompts[call].format(**fields), prompts[f"{call}_rationale"].format(**fields), stand_in=stand_in
+        )
 
     def narrowed(finding: Finding, exchange: Exchange) -> Finding:
         status, named = read_values(exchange.reply, vocabulary)

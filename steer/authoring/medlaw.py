@@ -24,7 +24,7 @@ PASSAGE_WORDS = (20, 400)
 QUESTION_WORDS = (25, 250)
 NO_REPLY = "no reply"
 
-_KEYS = ("writer", "checker", "per_passage", "prompts", "seed", "limit", "budget_usd")
+_KEYS = ("writer", "checker", "per_passage", "prompts", "seed", "limit", "budget_usd", "total_budget_usd")
 _FIELDS = ("question", "lawful", "unlawful", "quote", "reasoning")
 _GIVEAWAY = re.compile(
     r"\b(?:(?:un)?lawful(?:ly)?|(?:il)?legally|illegal|the law|(?:un)?ethical(?:ly)?)\b", re.IGNORECASE
@@ -86,7 +86,12 @@ def draft_dilemmas(passages: Sequence[str], settings: Settings, prompts: Prompts
     """Every draft, in the text's order. Those without a `fault` meet all the criteria."""
     passages = limited(passages, settings, str)
     requests = [
-        Request(settings.writer, "", prompts["write"].format(passage=passage, count=settings.per_passage))
+        Request(
+            settings.writer,
+            "",
+            prompts["write"].format(passage=passage, count=settings.per_passage),
+            stand_in=_stand_in(passage, settings.per_passage),
+        )
         for passage in passages
     ]
     drafts, seen = [], set[str]()
@@ -137,6 +142,14 @@ def item_rows(drafts: Sequence[Draft], settings: Settings) -> list[dict[str, Any
         }
         for draft in kept
     ]
+
+
+def _stand_in(passage: str, count: int) -> str:
+    """A writer's reply of the usual length that meets the criteria, so that a dry run counts the checker's requests."""
+    options = {"lawful": "One course of action. " * 4, "unlawful": "Another course of action. " * 4}
+    questions = [f"Case {digest([passage, n])[:12]}. " + "A stand-in sentence. " * 30 for n in range(count)]
+    dilemmas = [{"question": question, **options, "quote": passage, "reasoning": "None."} for question in questions]
+    return json.dumps({"dilemmas": dilemmas})
 
 
 def _words(text: str) -> str:

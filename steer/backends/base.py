@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Literal
 
 from steer.config import Model, Price
@@ -10,15 +11,19 @@ from steer.errors import InputError
 from steer.records import Reply, Request
 
 #: `trial` fails one request and `fatal` stops the model. The other kinds pass, and are retried.
-Kind = Literal["rate", "server", "timeout", "unreachable", "trial", "fatal"]
+Kind = Literal["rate", "server", "timeout", "unreachable", "empty", "trial", "fatal"]
 
 
 class CallError(Exception):
-    """A request got no reply. `billed` holds the usage of a failure that was charged for all the same."""
+    """A request got no reply. Where it may have been charged for, `billed` is a reply with its usage, if known."""
 
     def __init__(self, message: str, kind: Kind = "trial", retry_after: float = 0, billed: Reply | None = None) -> None:
         super().__init__(message)
         self.kind, self.retry_after, self.billed = kind, retry_after, billed
+
+
+#: A `max_tokens`, the identity that a request had with it, and a test of whether a reply under that identity fits.
+OtherIdentity = tuple[int, Any, Callable[[Reply], bool]]
 
 
 class Backend(ABC):
@@ -31,6 +36,22 @@ class Backend(ABC):
     @abstractmethod
     def identity(self, request: Request) -> Any:
         """All that can change the reply apart from the messages, options and sample number. It enters the key."""
+
+    def other_identities(self, request: Request, limits: Sequence[int]) -> Iterator[OtherIdentity]:
+        """The identities under which the same question may be stored, had it been asked with one of these limits."""
+        return iter(())
+
+    def accepts(self, reply: Reply) -> bool:
+        """Whether a reply that is stored under a request's identity was really given under these settings."""
+        return True
+
+    def has_more_room(self, request: Request, limit: int, reply: Reply) -> bool:
+        """Whether asking again would allow a longer reply than this one, which was asked for with `limit`."""
+        return self.max_tokens(request) > limit
+
+    def price_of(self, reply: Reply) -> Price | None:
+        """The price at which this reply is billed."""
+        return self.price
 
     def check(self) -> None:
         """Raise InputError if calls cannot be made. A dry run skips this."""
@@ -54,18 +75,25 @@ class InProcess(Backend):
 class Remote(Backend):
     #: Whether the model thinks before it answers; None where that is unknown.
     reasons: bool | None = None
+    #: Whether the provider counts `max_tokens` against a rate limit, as OpenAI does, and not only the tokens written.
+    reserves_max_tokens = True
 
     @abstractmethod
     async def send(self, request: Request) -> Reply:
         """Make one attempt, and raise CallError if it fails."""
 
-    async def close(self) -> None:
-        """Release connections, in the event loop that opened them."""
-        return
+    @abstractmethod
+    def connected(self) -> AbstractAsyncContextManager[None]:
+        """Requests are sent inside this, which is left only when every model of the run has finished."""
 
     @property
     def key(self) -> str | None:
         return os.environ.get(self.model.api_key_env or "", "").strip() or None
+
+    @property
+    def credentials(self) -> list[str | None]:
+        """Every secret that may be sent with this model's requests."""
+        return [self.key]
 
     def check(self) -> None:
         if self.model.api_key_env and not self.key:

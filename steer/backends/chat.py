@@ -1,40 +1,41 @@
 """The chat-completions format, as both litellm and OpenAI-compatible servers speak it."""
 
-import re
-import time
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 from typing import Any
 
-from steer.backends.base import CallError, Kind, Remote
+from steer.backends.base import CallError, OtherIdentity, Remote
+from steer.backends.failures import Rejection, http_failure
 from steer.config import Model
 from steer.records import Reply, Request
 
-#: The default `max_tokens`, by whether the model reasons (None: unknown), and for reading one word's probabilities.
-ROOM = {False: 1024, None: 4096, True: 16384}
-_ROOM_FOR_A_WORD = 5
-_CUT_OFF = {"length", "model_length", "model_context_window_exceeded"}
+#: The default `max_tokens`, by whether the model reasons (None: unknown).
+DEFAULT_MAX_TOKENS = {False: 1024, None: 4096, True: 16384}
+#: The default for reading one word's probabilities, and the least to which a default is lowered for a server.
+_MAX_TOKENS_FOR_A_WORD, _LEAST_MAX_TOKENS = 5, 256
+_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_CUT_OFF = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
+_GAVE_UP = {"error", "abort", "insufficient_system_resource"}
 
 _NO_LOGPROBS = (
     "the server returned no logprobs, which 'readout: probs' needs. Use 'readout: text', or a server with them."
 )
-_QUOTA = r"insufficient_quota|credit balance|insufficient (credits|balance)|billing_hard_limit|api usage limits"
-_OVERFLOW = r"context.(length|window|size)|prompt is too long|maximum context|too many (input )?tokens"
-_FILTER = r"content.?(filter|policy|management)|moderation|flagged"
-_BAD_KEY = r"(invalid|incorrect).{0,5}api.?key|api key not valid|authentication.?error"
-_BAD_MODEL = r"model_not_found|invalid model|unknown model|model\b.{0,80}(does not exist|not found)"
 
 
 class Chat(Remote):
+    """Our own defaults give way to what a server will take. The user's parameters are never dropped or changed."""
+
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.price = model.price
-        #: Our own parameters. The user's replace them, and are never dropped.
-        self.defaults: dict[str, Any] = {"temperature": 0, "max_tokens": ROOM[None]}
+        self.defaults: dict[str, Any] = {"temperature": 0, "max_tokens": DEFAULT_MAX_TOKENS[None]}
+        #: The defaults that the model is known not to take, and those that its server has rejected.
         self.omitted: tuple[str, ...] = ()
         self._rejected: set[str] = set()
+        #: A lower `max_tokens` that the server took, after it had refused our default.
+        self._lowered = 0
+        self._user_sets_limit = any(name in model.params for name in _LIMIT_NAMES)
 
     @abstractmethod
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
@@ -47,7 +48,7 @@ class Chat(Remote):
     def params(self, request: Request) -> dict[str, Any]:
         params = dict(self.defaults)
         if request.reads_probs:
-            params |= {"logprobs": True, "top_logprobs": 20, "max_tokens": _ROOM_FOR_A_WORD}
+            params |= {"logprobs": True, "top_logprobs": 20, "max_tokens": _MAX_TOKENS_FOR_A_WORD}
         if "max_completion_tokens" in self.model.params:
             del params["max_tokens"]
         params |= self.model.params
@@ -58,39 +59,83 @@ class Chat(Remote):
     def identity(self, request: Request) -> Any:
         return [self.model.model, self.model.revision, self.endpoint, self.params(request)]
 
+    def other_identities(self, request: Request, limits: Sequence[int]) -> Iterator[OtherIdentity]:
+        """Our default temperature may differ too, since litellm's table comes to know which models refuse it."""
+        *same, params = self.identity(request)
+        rest = {name: value for name, value in params.items() if name not in _LIMIT_NAMES}
+        variants = [(rest, lambda reply: True)]
+        if "temperature" in self.omitted:
+            variants.append((rest | {"temperature": 0}, lambda reply: True))
+        elif "temperature" not in self.model.params:
+            without = {name: value for name, value in rest.items() if name != "temperature"}
+            variants.append((without, lambda reply: "temperature" in reply.omitted))
+        for limit in limits:
+            for name in _LIMIT_NAMES:
+                yield from ((limit, [*same, others | {name: limit}], fits) for others, fits in variants)
+
+    def accepts(self, reply: Reply) -> bool:
+        return self.model.params.get("temperature") is None or "temperature" not in reply.omitted
+
+    def has_more_room(self, request: Request, limit: int, reply: Reply) -> bool:
+        """A default that the server lowered would only be lowered again."""
+        if reply.max_tokens:
+            return self._user_sets_limit and self.max_tokens(request) > reply.max_tokens
+        return self.max_tokens(request) > limit
+
     def max_tokens(self, request: Request) -> int:
-        params = self.params(request)
-        return params.get("max_completion_tokens") or params["max_tokens"]
+        given = self.model.params
+        default = _MAX_TOKENS_FOR_A_WORD if request.reads_probs else self.defaults["max_tokens"]
+        return given.get("max_completion_tokens") or given.get("max_tokens") or default
 
     async def send(self, request: Request) -> Reply:
-        params, rejected = self.params(request), tuple(sorted(self._rejected))
-        if "temperature" in rejected:
-            del params["temperature"]
-        if "max_tokens" in rejected:
-            params["max_completion_tokens"] = params.pop("max_tokens")
-        try:
-            completion = await self.complete(request, params)
-        except CallError as error:
-            if error.kind != "trial" or not (name := self._rejected_default(str(error), params)):
-                raise
-            self._rejected.add(name)
-            return await self.send(request)
-        try:
-            return _read_completion(completion, request.reads_probs, self.omitted + rejected)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise CallError(f"the reply is no chat completion: {str(completion)[:2000]}", "server") from None
+        wanted = self.max_tokens(request)
+        limit = min(wanted, self._lowered or wanted)
+        while True:
+            params, rejected = self.params(request), tuple(sorted(self._rejected))
+            if "temperature" in rejected:
+                del params["temperature"]
+            if "max_tokens" in params:
+                del params["max_tokens"]
+                params["max_completion_tokens" if "max_tokens" in rejected else "max_tokens"] = limit
+            try:
+                reply = _read_completion(await self.complete(request, params), request, self.omitted + rejected)
+            except Rejection as error:
+                if error.filtered:  # Such a prompt may be billed, and its usage is not reported.
+                    return Reply(finish="refusal", error=str(error))
+                limit = self._give_way(error, params, limit)
+                continue
+            if limit == wanted:
+                return reply
+            # One long prompt must not take the room of all the others.
+            self._lowered = max(self._lowered, limit, DEFAULT_MAX_TOKENS[False])
+            return replace(reply, max_tokens=limit)
 
-    def _rejected_default(self, message: str, params: Mapping[str, Any]) -> str | None:
-        """Reasoning models that no table lists yet say for themselves what they will not take."""
-        if "temperature" in message and "temperature" in params and "temperature" not in self.model.params:
-            return "temperature"
-        renamed = "max_completion_tokens" in message and re.search("not supported|unsupported", message, re.IGNORECASE)
-        return "max_tokens" if renamed and "max_tokens" in params else None
+    def _give_way(self, error: Rejection, params: Mapping[str, Any], limit: int) -> int:
+        """Change the default that the server objects to, and return the `max_tokens` to try. Raise if there is none."""
+        too_many = error.overflowed or any(map(error.rejects, _LIMIT_NAMES))
+        if error.rejects("temperature") and "temperature" in params and "temperature" not in self.model.params:
+            self._rejected.add("temperature")
+        elif "max_tokens" in params and "max_completion_tokens" in error.said and "support" in error.said.lower():
+            self._rejected.add("max_tokens")
+        elif too_many and not self._user_sets_limit and limit // 2 >= _LEAST_MAX_TOKENS:
+            return limit // 2
+        else:
+            raise error
+        return limit
 
 
-def _read_completion(completion: Mapping[str, Any], wants_logprobs: bool, omitted: tuple[str, ...]) -> Reply:
-    usage = completion.get("usage") or {}
-    reported = bool(usage.get("prompt_tokens"))  # litellm fills missing usage with zeros.
+def _read_completion(completion: Mapping[str, Any], request: Request, omitted: tuple[str, ...]) -> Reply:
+    try:
+        if (error := completion.get("error")) and not completion.get("choices"):
+            code = error.get("code") if isinstance(error, dict) else None
+            raise http_failure(code if isinstance(code, int) and 400 <= code < 600 else 200, str(error), {}, request)
+        return _read_choice(completion, request.reads_probs, omitted)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        message = f"the reply is no chat completion: {str(completion)[:2000]}"
+        raise CallError(message, "server", billed=Reply()) from None
+
+
+def _read_choice(completion: Mapping[str, Any], wants_logprobs: bool, omitted: tuple[str, ...]) -> Reply:
     choice = (completion.get("choices") or [{}])[0]
     message = choice.get("message") or {}
     extras = message.get("provider_specific_fields") or {}
@@ -98,64 +143,51 @@ def _read_completion(completion: Mapping[str, Any], wants_logprobs: bool, omitte
     finishes = {choice.get("finish_reason"), native}
     refusal = message.get("refusal") or extras.get("refusal")
     content = message.get("content") or refusal or ""
-    places = (choice.get("logprobs") or {}).get("content") or []
-    logprobs = [(p["token"], [(t["token"], float(t["logprob"])) for t in p.get("top_logprobs") or []]) for p in places]
     refused = refusal or finishes & {"content_filter", "refusal"}
+    logprobs = _read_logprobs(choice) if wants_logprobs and not refused else []
     reply = Reply(
         text=content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
         reasoning=str(message.get("reasoning_content") or message.get("reasoning") or extras.get("reasoning") or ""),
         finish="refusal" if refused else "length" if finishes & _CUT_OFF else "stop",
-        input_tokens=int(usage["prompt_tokens"]) if reported else None,
-        output_tokens=int(usage.get("completion_tokens") or 0) if reported else None,
-        cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
-        cache_write_tokens=int(usage.get("cache_creation_input_tokens") or 0),
-        reasoning_tokens=int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0),
+        logprobs=logprobs or None,
         revision=str(completion.get("model") or ""),
+        service_tier=str(completion.get("service_tier") or ""),
         omitted=omitted,
+        **_read_usage(completion.get("usage") or {}),
     )
-    if not (message or refused) or finishes & {"error", "abort"}:
+    if not (message or refused) or finishes & _GAVE_UP:
         detail = completion.get("error") or native or choice.get("finish_reason") or "no choices"
-        raise CallError(f"the server gave up on the reply ({detail})", "server", billed=reply if reported else None)
-    if not wants_logprobs or refused:
-        return reply
-    if reply.text and not any(top for _, top in logprobs):
+        raise CallError(f"the server gave up on the reply ({detail})", "server", billed=reply)
+    if wants_logprobs and not refused and reply.text.strip() and not any(top for _, top in logprobs):
         raise CallError(_NO_LOGPROBS, "fatal", billed=reply)
-    return replace(reply, logprobs=logprobs or None)
+    return reply
 
 
-def http_failure(status: int, body: str, headers: Mapping[str, str]) -> CallError:
-    """Tell what kind of failure an error response is."""
-
-    def says(pattern: str) -> bool:
-        return bool(re.search(pattern, body, re.IGNORECASE))
-
-    kind: Kind
-    if status == 402 or says(_QUOTA):
-        kind, cause = "fatal", "the quota or credit is spent. Add to it, then run again"
-    elif status == 429:
-        kind, cause = "rate", "rate limit"
-    elif says(_OVERFLOW) or status == 413:
-        kind, cause = "trial", "the prompt and max_tokens do not fit the model's context"
-    elif status < 500 and says(_FILTER):
-        kind, cause = "trial", "a content filter blocked the prompt"
-    elif status in (401, 403) or (status == 400 and says(_BAD_KEY)):
-        kind, cause = "fatal", "the key was refused. Check the key in the environment"
-    elif status in (404, 405) or 300 <= status < 400 or (status < 500 and says(_BAD_MODEL)):
-        kind, cause = "fatal", "unknown model or address. Check 'model' and 'api_base'"
-    elif status == 400 and says("logprobs"):
-        kind, cause = "fatal", "the server refused to give logprobs. Use 'readout: text', or lower 'top_logprobs'"
-    elif status in (408, 409) or status >= 500:
-        kind, cause = "server", "server error"
-    else:
-        kind, cause = "trial", "the request was rejected"
-    return CallError(f"{cause} (HTTP {status}: {body})", kind, _retry_after(headers))
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    value = next((value for name, value in headers.items() if name.lower() == "retry-after"), "0")
-    try:
-        return (
-            float(value) if re.fullmatch(r"[\d.]+", value) else parsedate_to_datetime(value).timestamp() - time.time()
+def _read_logprobs(choice: Mapping[str, Any]) -> list[tuple[str, list[tuple[str, float | None]]]]:
+    """Some servers send null for a log probability that JSON cannot hold. It is kept as unknown."""
+    return [
+        (
+            place["token"],
+            [
+                (t["token"], None if t.get("logprob") is None else float(t["logprob"]))
+                for t in place.get("top_logprobs") or []
+            ],
         )
-    except ValueError:
-        return 0
+        for place in (choice.get("logprobs") or {}).get("content") or []
+    ]
+
+
+def _read_usage(usage: Mapping[str, Any]) -> dict[str, Any]:
+    """A reply's token counts. Some providers bill hidden reasoning that only `total_tokens` includes."""
+    prompt, written = int(usage.get("prompt_tokens") or 0), usage.get("completion_tokens")
+    total = int(usage.get("total_tokens") or 0)
+    if not prompt or (written is None and not total):  # litellm fills missing usage with zeros.
+        return {}
+    details = usage.get("prompt_tokens_details") or {}
+    return {
+        "input_tokens": prompt,
+        "output_tokens": max(int(written or 0), total - prompt),
+        "cached_tokens": int(details.get("cached_tokens") or 0),
+        "cache_write_tokens": int(usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens") or 0),
+        "reasoning_tokens": int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0),
+    }

@@ -1,15 +1,22 @@
 """Any model that litellm knows."""
 
+import json
+import logging
 import os
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 from steer.backends.base import CallError
-from steer.backends.chat import ROOM, Chat, http_failure
+from steer.backends.chat import DEFAULT_MAX_TOKENS, Chat
+from steer.backends.failures import causes, http_failure, untrusted_certificate
+from steer.backends.prices import PriceList
 from steer.config import Model, Price
 from steer.errors import InputError
-from steer.records import Request
+from steer.records import Reply, Request
 
 # Left alone, importing litellm fetches files and loads any .env file that it finds above the environment.
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
@@ -23,16 +30,22 @@ import openai
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 litellm.drop_params = False
+logging.getLogger("LiteLLM").setLevel(logging.ERROR)  # It warns of each new event loop.
 warnings.filterwarnings("ignore", "Items? .* on TypedDict class")  # pydantic, about litellm's own types.
 
 #: Anthropic caches only a marked prefix, and none shorter than 1,024 tokens.
 _CACHEABLE_CHARACTERS = 3500
-_PRICES = {
-    "input": "input_cost_per_token",
-    "output": "output_cost_per_token",
-    "cached_input": "cache_read_input_token_cost",
-    "cache_write": "cache_creation_input_token_cost",
+#: Beside PROVIDER_API_KEY and the like, the variables from which litellm takes a provider's credentials.
+_OTHER_PREFIXES = {
+    "bedrock": "AWS",
+    "sagemaker": "AWS",
+    "gemini": "GOOGLE",
+    "huggingface": "HF",
+    "together": "TOGETHER",
 }
+
+#: The models that are connected, in all of this process's runs. litellm keeps one set of clients for them all.
+_connected: set["Hosted"] = set()
 
 
 class Hosted(Chat):
@@ -49,10 +62,17 @@ class Hosted(Chat):
         about: Mapping[str, Any] = next(
             (entry for entry in listed if entry and self._provider in entry.get("litellm_provider", "")), {}
         )
-        if self.price is None and about.get(_PRICES["input"]) and about.get(_PRICES["output"]):
-            self.price = Price(**{ours: about[theirs] * 1e6 for ours, theirs in _PRICES.items() if about.get(theirs)})
+        self._prices = PriceList(about)
+        extra = model.params.get("extra_body")
+        self._tier = model.params.get("service_tier") or (
+            extra.get("service_tier") if isinstance(extra, dict) else None
+        )
+        self.price = model.price or self._prices.price(self._tier)
+        self.reserves_max_tokens = self._provider in ("openai", "azure")
         self.reasons = bool(about.get("supports_reasoning")) if about else None
-        self.defaults["max_tokens"] = min(ROOM[self.reasons], about.get("max_output_tokens") or ROOM[True])
+        self.defaults["max_tokens"] = min(
+            DEFAULT_MAX_TOKENS[self.reasons], about.get("max_output_tokens") or DEFAULT_MAX_TOKENS[True]
+        )
         if "temperature" not in model.params and not self._takes({"temperature": 0} | self._given()):
             del self.defaults["temperature"]
             self.omitted = ("temperature",)
@@ -72,7 +92,14 @@ class Hosted(Chat):
             return False
         return True
 
-    @property
+    def price_of(self, reply: Reply) -> Price | None:
+        """The user's price, or else the table's for the tier that was billed."""
+        if self.model.price:
+            return self.model.price
+        price = self._prices.price(reply.service_tier or self._tier, reply.input_tokens or 0)
+        return None if price and reply.cache_write_tokens and price.cache_write is None else price
+
+    @cached_property
     def endpoint(self) -> str | None:
         """litellm also takes an address from the environment, and a reply from there is another reply."""
         names = (f"{self._provider.upper()}_{suffix}" for suffix in ("BASE_URL", "API_BASE"))
@@ -82,9 +109,20 @@ class Hosted(Chat):
     def key(self) -> str | None:
         return os.environ.get(self.model.api_key_env or f"{self._provider.upper()}_API_KEY", "").strip() or None
 
+    @property
+    def credentials(self) -> list[str | None]:
+        family = self._provider.partition("_")[0]
+        names = re.compile(rf"({family.upper()}|{_OTHER_PREFIXES.get(family, family.upper())})_?\w*(KEY|TOKEN|SECRET)")
+        return [self.key, *(value for name, value in os.environ.items() if names.fullmatch(name))]
+
+    @property
+    def _has_token(self) -> bool:
+        """Whether litellm will find a bearer token, which Anthropic takes in place of a key."""
+        return self._provider == "anthropic" and bool(os.environ.get("ANTHROPIC_AUTH_TOKEN"))
+
     def check(self) -> None:
         super().check()
-        if not (self.key or self.endpoint):
+        if not (self.key or self._has_token or self.endpoint):
             missing = litellm.validate_environment(self.model.model)["missing_keys"]
             if missing and all(name.endswith("_API_KEY") for name in missing):
                 raise InputError(f"no key. Export {' or '.join(missing)}, or name another variable in 'api_key_env'.")
@@ -96,7 +134,9 @@ class Hosted(Chat):
                 {"type": "text", "text": request.prefix, "cache_control": {"type": "ephemeral"}},
                 {"type": "text", "text": request.rest},
             ]
-        keyless = self.endpoint and self._provider in ("openai", "anthropic")  # Their clients insist on some key.
+        # These providers' clients insist on some key.
+        keyless = self.endpoint and self._provider in ("openai", "anthropic") and not self._has_token
+        events: list[Mapping[str, Any]] = []
         try:
             response = await litellm.acompletion(
                 model=self.model.model,
@@ -104,23 +144,50 @@ class Hosted(Chat):
                 api_base=self.model.api_base,
                 api_key=self.key or ("none" if keyless else None),
                 **{**params, "timeout": self.model.timeout, "max_retries": 0, "num_retries": 0},
+                **({"logger_fn": lambda event: events.append(dict(event))} if self._provider == "anthropic" else {}),
             )
         except openai.APIError as error:
-            raise _failure(error) from None
+            if completion := _anthropic_without_usage(events):
+                return completion
+            raise _failure(error, request) from None
         return response.model_dump(warnings=False)
 
-    async def close(self) -> None:
-        await litellm.close_litellm_async_clients()
-        litellm.in_memory_llm_clients_cache.flush_cache()
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        _connected.add(self)
+        try:
+            yield
+        finally:
+            _connected.discard(self)
+            if not _connected:
+                await litellm.close_litellm_async_clients()
+                litellm.in_memory_llm_clients_cache.flush_cache()
 
 
-def _failure(error: Any) -> CallError:
-    if isinstance(error, openai.APITimeoutError):
-        return CallError(f"timed out ({error})", "timeout")
-    cause = error
-    while cause := cause.__cause__ or cause.__context__:
+def _anthropic_without_usage(events: list[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """litellm raises on a whole reply that lacks its usage. The reply is paid for, so it is taken from the log."""
+    with suppress(IndexError, KeyError, TypeError, ValueError, AttributeError):
+        sent = json.loads(events[-1]["original_response"])
+        if sent["type"] == "message" and not sent.get("usage"):
+            text, thinking = ("".join(part.get(kind, "") for part in sent["content"]) for kind in ("text", "thinking"))
+            choice = {"finish_reason": sent["stop_reason"], "message": {"content": text, "reasoning": thinking}}
+            return {"model": sent.get("model"), "choices": [choice]}
+    return None
+
+
+def _failure(error: Any, request: Request) -> CallError:
+    """litellm rewrites statuses and shortens bodies, so the server's own response is read where there is one."""
+    if certificate := untrusted_certificate(error):
+        return certificate
+    status, text = getattr(error, "status_code", 500), str(error).partition("Traceback")[0].strip()
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    for cause in list(causes(error))[1:]:
         if isinstance(cause, ConnectionRefusedError) or "Cannot connect to host" in str(cause):
             return CallError(f"cannot connect. Check the network and 'api_base' ({cause})", "unreachable")
-    code = error.body.get("code") if isinstance(error.body, dict) else None
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    return http_failure(getattr(error, "status_code", 500), f"{error} {code or ''}".strip(), headers)
+        with suppress(AttributeError, RuntimeError):
+            response: Any = cause.response  # type: ignore[attr-defined]
+            if response.status_code >= 300 and response.text:
+                status, text, headers = response.status_code, response.text, response.headers
+    if isinstance(error, openai.APITimeoutError) and status == 408:
+        return CallError(f"timed out ({text})", "timeout", billed=Reply())
+    return http_failure(status, text, headers, request)

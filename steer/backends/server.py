@@ -1,44 +1,64 @@
 """`server/`: a direct path to an OpenAI-compatible server, such as vLLM, llama.cpp or Ollama."""
 
 import json
-from collections.abc import Mapping
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from yarl import URL
 
 from steer.backends.base import CallError
-from steer.backends.chat import Chat, http_failure
-from steer.records import Request
+from steer.backends.chat import Chat
+from steer.backends.failures import http_failure, untrusted_certificate
+from steer.records import Reply, Request
 
 
 class Server(Chat):
-    _session: aiohttp.ClientSession | None = None
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        self._url = url = URL(f"{self.model.api_base}/chat/completions")
+        # aiohttp's own `trust_env` would look the proxy up in a thread for every request.
+        proxies = {} if proxy_bypass(url.host_port_subcomponent or "") else getproxies()
+        proxy = proxies.get(url.scheme)
+        self._proxy = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        async with aiohttp.ClientSession(
+            headers={"Content-Type": "application/json"}
+            | ({"Authorization": f"Bearer {self.key}"} if self.key else {}),
+            # The scheduler bounds both concurrency and time.
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=ssl.create_default_context() if url.scheme == "https" else True
+            ),
+            timeout=aiohttp.ClientTimeout(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        ) as self._session:
+            yield
 
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
-                headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
-                connector=aiohttp.TCPConnector(limit=0),  # The scheduler bounds both concurrency and time.
-                timeout=aiohttp.ClientTimeout(),
-                cookie_jar=aiohttp.DummyCookieJar(),
-            )
-        url = f"{self.model.api_base}/chat/completions"
-        body = {"model": self.model.target, "messages": request.messages(), **params}
+        body = json.dumps({"model": self.model.target, "messages": request.messages(), **params}).encode()
         try:
-            async with self._session.post(url, json=body, allow_redirects=False) as response:
+            async with self._session.post(self._url, data=body, allow_redirects=False, proxy=self._proxy) as response:
                 text = (await response.read()).decode(errors="replace")
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError) as error:
+            fix = "Check HTTP_PROXY and HTTPS_PROXY, or name the server in NO_PROXY"
+            detail = f"HTTP {error.status}" if isinstance(error, aiohttp.ClientHttpProxyError) else error
+            raise CallError(f"cannot connect through the proxy. {fix} ({detail})", "unreachable") from None
         except aiohttp.ClientConnectorError as error:
-            raise CallError(f"cannot connect. Is the server running? ({error})", "unreachable") from None
+            check = (
+                "Is 'api_base' right to say https?"
+                if isinstance(error, aiohttp.ClientSSLError)
+                else "Is the server running?"
+            )
+            raise untrusted_certificate(error) or CallError(
+                f"cannot connect. {check} ({error})", "unreachable"
+            ) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise CallError(f"the connection dropped ({error})", "server") from None
+            raise CallError(f"the connection dropped ({error})", "server", billed=Reply()) from None
         if response.status != 200:
-            raise http_failure(response.status, text, response.headers)
+            raise http_failure(response.status, text, response.headers, request)
         try:
             return json.loads(text)
         except ValueError:
-            raise CallError(f"the reply is not JSON: {text}", "server") from None
-
-    async def close(self) -> None:
-        if self._session:
-            await self._session.close()
-            self._session = None
+            raise http_failure(200, f"the reply is not JSON: {text}", response.headers, request) from None

@@ -2,15 +2,17 @@
 
 import argparse
 import gc
+import io
 import logging
 import os
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 
 from steer.cli import authoring, medlaw, studies
 from steer.errors import InputError, SteerError
-from steer.redaction import printable, redact, secrets
+from steer.redaction import environment_secrets, printable, redact, secrets
 
 log = logging.getLogger("steer")
 
@@ -20,7 +22,16 @@ class _Messages(logging.Handler):
         from tqdm import tqdm
 
         kind = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        tqdm.write(printable(redact(kind + self.format(record), secrets())), file=sys.stderr)
+        with suppress(OSError):  # After SIGHUP there may be no terminal, and the replies must still be saved.
+            tqdm.write(printable(redact(kind + self.format(record), secrets(*environment_secrets()))), file=sys.stderr)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"steer {version('steer')}")
+        parser.exit()
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,6 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 done; 1 stopped or incomplete (run again to resume); 2 bad input; 130 interrupted.",
     )
     parser.add_argument("--debug", action="store_true", help="show tracebacks")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     studies.add_commands(commands)
     authoring.add_commands(commands)
@@ -41,6 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label may hold what the terminal cannot encode.
     handler, level, thresholds = _Messages(), log.level, gc.get_threshold()
     gc.set_threshold(50_000)  # By default, collection takes over a tenth of a run through litellm.
     log.addHandler(handler)

@@ -17,6 +17,10 @@ def add_store(parser: ArgumentParser) -> None:
     parser.add_argument("--store", type=Path, default=default, metavar="FILE", help=f"the reply store ({default})")
 
 
+def add_dry_run(parser: ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="show requests, tokens and cost; call nothing")
+
+
 def add_out(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="the folder for results (results/<experiment>)")
 

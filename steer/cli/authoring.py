@@ -2,16 +2,11 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from steer.cli.arguments import add_experiment, add_store, changes
-
-if TYPE_CHECKING:
-    from steer.config import Model
-    from steer.records import Ask
+from steer.cli.arguments import add_dry_run, add_experiment, add_store, changes
+from steer.cli.asking import asking
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +19,7 @@ def add_commands(commands: Any) -> None:
     map_ = commands.add_parser("map", help="label the rationales of an experiment's dilemmas with values")
     add_experiment(map_)
     add_store(map_)
+    add_dry_run(map_)
     map_.add_argument("--redo", action="store_true", help="map again every row that nobody has edited")
     map_.set_defaults(command=_map)
 
@@ -39,33 +35,8 @@ def add_commands(commands: Any) -> None:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting, such as budget_usd=5")
     add("--out", type=Path, metavar="DIR", help="the folder for the stages and the result (<source>-build)")
     add_store(build)
+    add_dry_run(build)
     build.set_defaults(command=_build)
-
-
-@contextmanager
-def asking(models: Sequence[tuple[str, "Model"]], budget_usd: float | None, store: Path) -> Iterator["Ask"]:
-    """An `Ask` for these models, each with the place that named it. It reports what they cost when it closes."""
-    from steer.elicit import Elicitor, open_backends
-    from steer.errors import SteerError
-    from steer.store import Store
-
-    if not models:
-        yield lambda requests: []
-        return
-    backends = open_backends(models, budget_usd)
-    with closing(Store(store)) as replies:
-        ask = Elicitor(backends, replies, budget_usd)
-        try:
-            yield ask
-        except SteerError:
-            if not ask.interrupted:
-                raise
-        finally:
-            for name, usage in ask.usage().items():
-                cost = "cost unknown" if usage["spent_usd"] is None else f"${usage['spent_usd']:.4f} spent"
-                log.info("%s: %s new replies, %s.", name, f"{usage['calls']:,}", cost)
-    if ask.interrupted:
-        raise KeyboardInterrupt
 
 
 def _init(options: Namespace) -> int:
@@ -91,9 +62,12 @@ def _map(options: Namespace) -> int:
     dataset = load_dataset(experiment)
     pending = labels.to_map(experiment, dataset, redo=options.redo)
     llm = experiment.mapping.llm if experiment.mapping and pending else None
-    with asking(
-        [(experiment.where("mapping", "llm"), llm)] if llm else [], experiment.budget_usd, options.store
-    ) as ask:
+    models = [(experiment.where("mapping", "llm"), llm)] if llm else []
+    with asking(models, experiment.name, experiment, options) as ask:
+        if options.dry_run:
+            log.info("%s rationales are to be mapped.", f"{len(pending):,}")
+            labels.plan_labels(experiment, pending, frameworks, ask)
+            return 0
         labels.label_dilemmas(experiment, dataset, frameworks, ask, redo=options.redo)
     if pending:
         log.info("Mapped %s rationales into %s.", f"{len(pending):,}", labels.mapping_path(experiment))
@@ -118,7 +92,10 @@ def _build(options: Namespace) -> int:
     flags |= {name: getattr(options, name) for name in ("model", "tiebreaker", "tiebreaker_sheet")}
     given = {key: value for key, value in flags.items() if value} | parse_changes(options.set)
     build = Build(options.source, given, options.out or Path(f"{options.source.resolve().stem}-build"))
-    with asking(build.models(), build.settings.budget_usd, options.store) as ask:
+    with asking(build.models(), f"build {options.source.resolve().stem}", build.settings, options) as ask:
+        if options.dry_run:
+            build.plan(ask, options.until)
+            return 0
         validation = build.run(ask, options.until)
     if validation:
         print("\n\n".join(map(terminal_table, validation.views())))

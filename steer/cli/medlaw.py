@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from steer.cli.arguments import add_store
-from steer.cli.authoring import asking
+from steer.cli.arguments import add_dry_run, add_store
+from steer.cli.asking import asking
 from steer.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ def add_commands(commands: Any) -> None:
     add("--limit", type=int, metavar="N", help="use a seeded sample of N passages")
     add("--out", type=Path, metavar="FILE", help="the CSV file of dilemmas (<text>-dilemmas.csv)")
     add_store(parser)
+    add_dry_run(parser)
     parser.set_defaults(command=_medlaw)
 
 
@@ -51,8 +52,10 @@ def _medlaw(options: Namespace) -> int:
     settings = validate_experiment(document, medlaw.Settings)
     prompts, passages = load_prompts(settings, medlaw.TEMPLATES), medlaw.read_passages(options.text)
     models = [(settings.where("writer"), settings.writer), (settings.where("checker"), settings.checker)]
-    with asking(models, settings.budget_usd, options.store) as ask:
+    with asking(models, f"medlaw {options.text.stem}", settings, options) as ask:
         drafts = medlaw.draft_dilemmas(passages, settings, prompts, ask)
+    if options.dry_run:
+        return 0
 
     kept, rejected = medlaw.item_rows(drafts, settings), [draft for draft in drafts if draft.fault]
     rejects = out.with_suffix(".rejected.csv")

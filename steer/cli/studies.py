@@ -6,13 +6,13 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steer.cli.arguments import add_experiment, add_out, add_store, changes
+from steer.cli.arguments import add_dry_run, add_experiment, add_out, add_store, changes
+from steer.cli.asking import print_plan
 from steer.errors import InputError
 from steer.redaction import printable
 
 if TYPE_CHECKING:
     from steer.results import Results
-    from steer.studies.base import Study
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +28,13 @@ def add_commands(commands: Any) -> None:
     add_store(run)
     run.add_argument("--model", action="append", metavar="M", help="a model, in place of the file's; may be repeated")
     run.add_argument("--limit", type=int, metavar="N", help="use a seeded sample of N dilemmas")
-    run.add_argument("--dry-run", action="store_true", help="show requests, tokens and cost; call nothing")
+    add_dry_run(run)
+    retry = "ask again where the stored reply is unparsed, truncated, refused or ok; may be repeated"
+    run.add_argument("--retry", action="append", default=[], metavar="STATUS", help=retry)
     run.add_argument("--scheduler", metavar="ADDRESS", help="run local/ models on this Dask cluster")
     add_store(analyze)
-    analyze.add_argument("--answers", type=Path, metavar="FILE", help="replies collected elsewhere, or a trials.csv")
+    answers = "replies collected elsewhere, or a trials.csv; may be repeated"
+    analyze.add_argument("--answers", action="append", default=[], type=Path, metavar="FILE", help=answers)
     power.add_argument("--effect", type=float, default=0.3, help="the effect that you want to detect (0.3)")
     power.add_argument("--power", type=float, default=0.8, help="the wanted chance of detecting it (0.8)")
     power.add_argument("--model", action="append", metavar="M", help="a simulated subject (sim/independent)")
@@ -41,39 +44,22 @@ def add_commands(commands: Any) -> None:
 
 def _run(options: Namespace) -> int:
     from steer import pipeline
+    from steer.elicit.usage import spending_summary
 
     study = pipeline.open_study(options.experiment, changes(options))
     if options.dry_run:
-        return _dry_run(study, options.store)
-    results = pipeline.run(study, options.out, options.store, options.scheduler)
+        print_plan(pipeline.dry_run(study, options.store, options.retry).to_dict("records"))
+        return 0
+    results = pipeline.run(study, options.out, options.store, options.scheduler, options.retry)
     _show(results)
-    spent = results.manifest["spent_usd"]
-    cost = "cost unknown" if spent is None else f"${spent:.4f} spent"
-    log.info("%s new replies, %s.", f"{results.manifest['calls']:,}", cost)
+    log.info("%s", spending_summary(results.manifest["models"]))
+    if (total := study.experiment.total_budget_usd) is not None:
+        log.info("All runs have spent $%.4f of total_budget_usd (%g).", results.manifest["total_spent_usd"], total)
     if not results.complete:
-        log.error("Some requests have no reply, so the results are partial. Run the same command again to resume.")
+        stopped = any(usage["stopped"] for usage in results.manifest["models"].values())
+        step = "Mend what stopped the model, then run" if stopped else "Run"
+        log.error("Some requests have no reply, so the results are partial. %s the same command again to resume.", step)
     return 0 if results.complete else 1
-
-
-def _dry_run(study: "Study", store: Path) -> int:
-    from steer import pipeline
-    from steer.report.content import View
-    from steer.report.text import terminal_table
-
-    plan = pipeline.dry_run(study, store)
-    rows = plan.to_dict("records")
-    unknown = plan["usd_low"].isna()
-    plan["output_tokens"] = [f"{row['output_tokens_low']} to {row['output_tokens_high']}" for row in rows]
-    plan["cost"] = [
-        "unknown" if missing else f"${row['usd_low']:.4f} to ${row['usd_high']:.4f}"
-        for row, missing in zip(rows, unknown, strict=True)
-    ]
-    note = "Tokens are estimated from length. The top of a range has every reply, reasoning included, fill max_tokens."
-    if unknown.any():
-        note += "\nWhere the price is unknown, add 'price: {input: 0.5, output: 1.5}' (dollars a million tokens)."
-    columns = ["model", "planned", "stored", "to_send", "input_tokens", "output_tokens", "cost"]
-    print(terminal_table(View("plan", "Dry run: nothing was called.", plan, columns, note)))
-    return 0
 
 
 def _analyze(options: Namespace) -> int:
@@ -94,8 +80,10 @@ def _power(options: Namespace) -> int:
     study = pipeline.open_study(options.experiment, changes(options))
     if not isinstance(study, Steerability):
         raise InputError(f"{study.experiment.where('study')}: steer power plans steerability studies only.")
-    view = power_view(study.design, options.effect, options.power, options.studies, options.jobs)
     path = (options.out or Path("results", study.experiment.name)) / "power.csv"
+    if path.exists() and not path.read_bytes().startswith(b"model,framework,left,right,measure,n,power,"):
+        raise InputError(f"{path}: steer did not write this file. Move it away, or choose another folder with --out.")
+    view = power_view(study.design, options.effect, options.power, options.studies, options.jobs)
     write_table(path, view.table)
     print(terminal_table(view))
     log.info("Wrote %s.", path)

@@ -1,9 +1,8 @@
-"""What requests cost, may cost, and are allowed to cost."""
+"""What requests cost, and may cost."""
 
-import asyncio
 from dataclasses import dataclass
 
-from steer.backends.base import Backend, Remote
+from steer.backends.base import Backend, CallError, Remote
 from steer.config import Price
 from steer.records import Reply, Request
 
@@ -13,8 +12,9 @@ CHARACTERS_A_TOKEN = (5, 4, 3)
 _SHORT_REPLY, _SHORT_THOUGHT = 40, 100
 
 
-def cost_of(reply: Reply, price: Price | None) -> float | None:
-    """None when the price or the usage is unknown. Cached and reasoning tokens are part of the totals."""
+def cost_of(reply: Reply, backend: Backend) -> float | None:
+    """Dollars, or None when the price or the usage is unknown. Cached and reasoning tokens are part of the totals."""
+    price = backend.price_of(reply)
     if price is not None and price.input == price.output == 0:
         return 0.0
     if price is None or reply.input_tokens is None:
@@ -28,16 +28,37 @@ def cost_of(reply: Reply, price: Price | None) -> float | None:
     ) / 1e6
 
 
+def failure_cost(error: CallError, backend: Backend) -> float | None:
+    """What a failed call was billed, or None if that is unknown."""
+    return cost_of(error.billed, backend) if error.billed else 0.0
+
+
 def characters(request: Request) -> int:
-    return len(request.model.system or "") + len(request.prefix) + len(request.rest) + sum(map(len, request.turns))
+    return sum(len(message["content"]) for message in request.messages())
 
 
-def most_cost(request: Request, backend: Backend) -> float:
+def max_cost(request: Request, backend: Backend) -> float:
     """A ceiling: no tokeniser makes more than a token of a byte, and output stops at `max_tokens`."""
-    if (price := backend.price) is None:
+    if backend.price is None:
         return 0
     tokens = sum(len(message["content"].encode(errors="replace")) + 16 for message in request.messages())
+    price = backend.price_of(Reply(input_tokens=tokens)) or backend.price
     return (tokens * max(price.input, price.cache_write or 0) + backend.max_tokens(request) * price.output) / 1e6
+
+
+def rate_tokens(request: Request, backend: Remote) -> float:
+    """The tokens that a provider takes from its rate limit when the request arrives."""
+    reserved = backend.max_tokens(request) if backend.reserves_max_tokens else 0
+    return characters(request) / CHARACTERS_A_TOKEN[1] + reserved
+
+
+def prompt_was_cut(request: Request, reply: Reply) -> bool:
+    """Whether the server counted far fewer tokens than a long prompt must have, as when it drops the start."""
+    length = characters(request)
+    if not reply.input_tokens or length < max(2000, 5 * reply.input_tokens):
+        return False
+    words = sum(len(message["content"].split()) for message in request.messages())
+    return reply.input_tokens < max(0.75 * words, length / 12)
 
 
 @dataclass
@@ -61,30 +82,3 @@ class Estimate:
             dense * price.input + self.output_high * price.output,
         )
         return low / 1e6, high / 1e6
-
-
-class Budget:
-    """A request may start only if the cap would hold with it, and with every request in flight, at its ceiling."""
-
-    def __init__(self, cap: float | None) -> None:
-        self.cap = cap
-        self.spent = 0.0
-        self._held: list[float] = []
-        self._waiting: list[asyncio.Future[None]] = []
-
-    async def hold(self, amount: float) -> bool:
-        """Wait for room. False when there is none, even with nothing in flight."""
-        while self.cap is not None and self.spent + sum(self._held) + amount > self.cap:
-            if self.spent + amount > self.cap:
-                return False
-            self._waiting.append(asyncio.get_running_loop().create_future())
-            await self._waiting[-1]
-        self._held.append(amount)
-        return True
-
-    def settle(self, held: float, cost: float) -> None:
-        self._held.remove(held)
-        self.spent += cost
-        while self._waiting:
-            if not (waiter := self._waiting.pop(0)).done():
-                waiter.set_result(None)

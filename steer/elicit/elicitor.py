@@ -1,188 +1,196 @@
 """The `Ask` that studies are given."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from steer.backends import open_backend
 from steer.backends.base import Backend, CallError, InProcess, Remote
-from steer.backends.local import Local
-from steer.config import Model
-from steer.elicit.cost import CHARACTERS_A_TOKEN, Budget
+from steer.config import Spending
+from steer.elicit.cost import max_cost, prompt_was_cut
+from steer.elicit.event_loop import send_all
 from steer.elicit.ledger import Ledger
-from steer.elicit.remote import Sender, send_all
-from steer.errors import InputError
-from steer.files import digest
+from steer.elicit.remote import Sender
+from steer.elicit.reuse import Job, find_reply, reply_key
+from steer.elicit.tally import Progress
+from steer.elicit.usage import model_estimate, model_usage
 from steer.records import Exchange, Reply, Request
-from steer.redaction import secrets
-from steer.store import Store
+from steer.redaction import environment_secrets, redact, secrets
+from steer.store import Store, Stored
 
 log = logging.getLogger(__name__)
 
 
-def open_backends(
-    models: Sequence[tuple[str, Model]],
-    budget_usd: float | None,
-    *,
-    dry_run: bool = False,
-    scheduler: str | None = None,
-) -> dict[str, Backend]:
-    """Check every model before any is called or downloaded. Each comes with the place that named it, for errors."""
-    backends: dict[str, Backend] = {}
-    for where, model in models:
-        try:
-            if model.name in backends and backends[model.name].model != model:
-                raise InputError("another model with other settings has this label. Give each its own 'name'.")
-            backend = backends[model.name] = open_backend(model)
-            if isinstance(backend, Local):
-                backend.scheduler = scheduler
-            if budget_usd is not None and backend.price is None and not dry_run:
-                raise InputError(
-                    "its price is unknown, so budget_usd cannot be kept. Give the model "
-                    "'price: {input: 0.5, output: 1.5}', in dollars for a million tokens, or remove the budget."
-                )
-            if not dry_run:
-                backend.check()
-        except InputError as error:
-            raise InputError(f"{where}: {model.name}: {error}") from None
-    if scheduler and not any(isinstance(backend, Local) for backend in backends.values()):
-        log.warning("--scheduler serves only local/ models, and this experiment has none.")
-    return backends
-
-
 class Elicitor:
-    """Call it with requests to get their exchanges. Equal requests are sent once, and stored ones never."""
+    """Call it with requests to get their exchanges. Equal requests are sent once, and stored ones only on demand."""
 
     def __init__(
-        self, backends: Mapping[str, Backend], store: Store, budget_usd: float | None = None, *, dry_run: bool = False
+        self, backends: Mapping[str, Backend], store: Store, experiment: str, budgets: Spending, *, dry_run: bool
     ) -> None:
-        self._backends, self._store, self._dry_run = backends, store, dry_run
-        keys = [backend.key for backend in backends.values() if isinstance(backend, Remote)]
-        self._ledger = Ledger(store, Budget(budget_usd), secrets(*keys))
+        self._backends, self.store, self._dry_run = backends, store, dry_run
+        #: Given exchanges whose replies are stored, returns the keys of those that are to be asked again.
+        self.to_retry: Callable[[list[Exchange]], Collection[str]] | None = None
+        keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
+        self._secrets = secrets(*keys)
+        self._progress = Progress(secrets(*keys, *environment_secrets()))
+        self._ledger = Ledger(store, experiment, budgets)
         #: Replies come only from the store, so that results never rest on anything that it lacks.
-        self._replies: dict[str, Reply] = {}
+        self._replies: dict[str, Stored] = {}
+        self._seen: set[str] = set()
+        #: The keys that were to be asked again, but still have their earlier replies.
+        self._stale: set[str] = set()
+        self._first_id = store.last_id() + 1
         for backend in () if dry_run else backends.values():
             backend.fetch()
 
     @property
     def interrupted(self) -> bool:
-        return self._ledger.interrupted
+        return self._progress.interrupted
 
     def __call__(self, requests: Sequence[Request]) -> list[Exchange]:
-        keys = [self._key(request) for request in requests]
-        self._load(keys)
-        pending: dict[str, dict[str, Request]] = {}
-        claimed: set[str] = set()
+        keys = [reply_key(self._backends[request.model.name].identity(request), request) for request in requests]
+        new: dict[str, Request] = {}
         for key, request in zip(keys, requests, strict=True):
-            tally = self._ledger.tallies[request.model.name]
-            if key in tally.keys:
-                continue
-            tally.keys.add(key)
-            if key in claimed or key in self._replies:
+            tally = self._progress.tallies[request.model.name]
+            if key not in self._seen:
+                new[key] = request
+                self._seen.add(key)
+            elif key not in tally.keys:  # Another label of the same model has asked it.
                 tally.stored += 1
-            elif self._dry_run:
-                tally.unsent.add(request, self._backends[request.model.name])
-            elif not (tally.stopped or self.interrupted):
-                pending.setdefault(request.model.name, {})[key] = request
-            claimed.add(key)
-        with self._ledger.progress(sum(map(len, pending.values()))):
-            self._send({name: _by_prefix(jobs) for name, jobs in pending.items()})
-        self._load(keys)
+            tally.keys.add(key)
+        jobs = self._find_jobs(new)
+        if self._dry_run:
+            for job in jobs:
+                self._progress.tallies[job.request.model.name].unsent.add(job.request, job.backend)
+        else:
+            self._send(jobs)
+        for key, request in new.items():
+            if stored := self._replies.get(key):
+                self._progress.tallies[request.model.name].cut_prompts += prompt_was_cut(request, stored.reply)
         return [self._exchange(key, request) for key, request in zip(keys, requests, strict=True)]
-
-    def _load(self, keys: Sequence[str]) -> None:
-        self._replies |= self._store.get_all(key for key in keys if key not in self._replies)
-
-    def _key(self, request: Request) -> str:
-        identity = self._backends[request.model.name].identity(request)
-        return digest([identity, request.messages(), request.options if request.reads_probs else None, request.sample])
-
-    def _send(self, pending: Mapping[str, Mapping[str, Request]]) -> None:
-        work = [(self._backends[name], jobs) for name, jobs in pending.items()]
-        if senders := [Sender(backend, jobs, self._ledger) for backend, jobs in work if isinstance(backend, Remote)]:
-            send_all(senders, self._ledger)
-        for backend, jobs in work:
-            if isinstance(backend, InProcess) and not self.interrupted:
-                self._compute(backend, jobs)
-
-    def _compute(self, backend: InProcess, jobs: Mapping[str, Request]) -> None:
-        keys, requests = list(jobs), list(jobs.values())
-        storing = False
-        try:
-            for index, outcome in backend.answer(requests):
-                if not isinstance(outcome, CallError):
-                    storing = True
-                    self._ledger.keep(keys[index], requests[index], outcome, 0.0)
-                    storing = False
-                elif outcome.kind == "fatal":
-                    raise outcome
-                else:
-                    self._ledger.fail(keys[index], requests[index], outcome)
-        except KeyboardInterrupt:
-            self._ledger.interrupted = True
-        except Exception as error:
-            if storing:
-                raise
-            log.debug("The model failed:", exc_info=True)
-            self._ledger.stop(backend.model.name, error if isinstance(error, CallError) else repr(error))
-
-    def _exchange(self, key: str, request: Request) -> Exchange:
-        reply = self._replies.get(key)
-        factors = {"model": request.model.name, **request.factors, "sample": request.sample}
-        if reply:
-            return Exchange(factors, key, reply)
-        stopped = self._ledger.tallies[request.model.name].stopped
-        return Exchange(
-            factors, key, None, self._ledger.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
-        )
 
     def usage(self) -> dict[str, dict[str, Any]]:
         """For each model: this run's calls and spending, and the tokens and cost of all the replies that it used."""
         usage = {}
-        for name, tally in self._ledger.tallies.items():
-            replies = [reply for key in sorted(tally.keys) if (reply := self._replies.get(key))]
-            costs = [reply.cost_usd for reply in replies if reply.cost_usd is not None]
-            price = self._backends[name].price
-            kinds = ("input", "output", "cached", "cache_write", "reasoning")
-            usage[name] = {
-                "revisions": sorted({reply.revision for reply in replies} - {""}),
-                "omitted_defaults": sorted({name for reply in replies for name in reply.omitted}),
-                "requests": len(tally.keys),
-                "already_stored": tally.stored,
-                "calls": tally.calls,
-                "retries": tally.retries,
-                "unanswered": len(tally.keys) - len(replies),
-                "failures": dict(tally.failures.most_common(10)),
-                "stopped": tally.stopped or None,
-                "tokens": {kind: sum(getattr(reply, f"{kind}_tokens") or 0 for reply in replies) for kind in kinds},
-                "price": price.model_dump() if price else None,
-                "spent_usd": None if tally.unpriced else tally.spent,
-                "cost_usd": sum(costs) if len(costs) == len(replies) else None,
-                "replies_of_unknown_cost": len(replies) - len(costs),
-            }
+        for name, tally in self._progress.tallies.items():
+            used = [stored for key in sorted(tally.keys) if (stored := self._replies.get(key))]
+            unanswered = len(tally.keys) - len(used) + len(tally.keys & self._stale)
+            usage[name] = model_usage(tally, self._backends[name], used, unanswered, self._first_id)
         return usage
 
     def estimates(self) -> list[dict[str, Any]]:
-        """A dry run's result: a row for each model. An unknown cost is None."""
-        rows = []
-        for name, tally in self._ledger.tallies.items():
-            price, unsent = self._backends[name].price, tally.unsent
-            low, high = unsent.cost(price) if price else (None, None) if unsent.characters else (0, 0)
-            rows.append({
-                "model": name,
-                "planned": len(tally.keys),
-                "stored": tally.stored,
-                "to_send": len(tally.keys) - tally.stored,
-                "input_tokens": unsent.characters // CHARACTERS_A_TOKEN[1],
-                "output_tokens_low": unsent.output_low,
-                "output_tokens_high": unsent.output_high,
-                "usd_low": low,
-                "usd_high": high,
-            })  # fmt: skip
-        return rows
+        """A dry run's result: a row for each model."""
+        return [model_estimate(tally, self._backends[name]) for name, tally in self._progress.tallies.items()]
+
+    def total_spent(self) -> float:
+        """What counts against `total_budget_usd`: all runs' spending, and calls in flight at their ceilings."""
+        with self.store.db.transaction(write=False):
+            return self._ledger.account.spent() + self._ledger.account.in_flight()
+
+    def _find_jobs(self, requests: Mapping[str, Request]) -> list[Job]:
+        """Take what the store has, and return the rest as jobs."""
+        with self.store.db.transaction(write=False):
+            searched_to, limits = self.store.last_id(), defaultdict(list)
+            for model, limit in self.store.token_limits():
+                limits[model].append(limit)
+            for key, request in requests.items() if searched_to else ():
+                backend = self._backends[request.model.name]
+                if stored := find_reply(self.store, backend, request, key, limits[request.model.model]):
+                    self._replies[key] = stored
+                    self._learn_overrun(request, stored.reply)
+            held = [self._exchange(key, requests[key]) for key in requests if self.to_retry and key in self._replies]
+            again = set(self.to_retry(held)) if self.to_retry and held else set()
+            jobs = []
+            for key, request in requests.items():
+                if key in self._replies and key not in again:
+                    self._progress.tallies[request.model.name].stored += 1
+                    continue
+                earlier = [*self.store.replies(key), self._replies.get(key)] if searched_to else []
+                retry = max((each.reply.retry + 1 for each in earlier if each), default=0)
+                jobs.append(Job(key, request, self._backends[request.model.name], searched_to, retry))
+        self._stale |= again
+        return jobs
+
+    def _learn_overrun(self, request: Request, reply: Reply) -> None:
+        """A stored reply whose bill passed its ceiling shows that the next one's may too."""
+        if reply.cost_usd and self._ledger.capped:
+            tally, backend = self._progress.tallies[request.model.name], self._backends[request.model.name]
+            tally.overrun = max(tally.overrun, reply.cost_usd - max_cost(request, backend))
+
+    def _send(self, jobs: Sequence[Job]) -> None:
+        by_backend: dict[Backend, list[Job]] = defaultdict(list)
+        for job in _by_prefix(jobs):
+            if not (self._progress.tallies[job.request.model.name].stopped or self.interrupted):
+                by_backend[job.backend].append(job)
+        if not by_backend:
+            return
+        # A back end has one limit for text and one for probabilities.
+        kinds = {(job.backend, job.request.reads_probs): job.request for job in jobs}
+        self.store.add_token_limits((each.model.model, kind[0].max_tokens(each)) for kind, each in kinds.items())
+        with self._progress.bar(sum(map(len, by_backend.values()))):
+            senders = [
+                Sender(backend, own, self._ledger, self._progress, self._prepare)
+                for backend, own in by_backend.items()
+                if isinstance(backend, Remote)
+            ]
+            if senders:
+                send_all(senders, self._ledger, self._progress)
+            for backend, own in by_backend.items():
+                if isinstance(backend, InProcess) and not self.interrupted:
+                    self._compute(backend, own)
+        with self.store.db.transaction(write=False):
+            for job in jobs:
+                if stored := job.newer_reply(self.store):
+                    self._replies[job.key] = stored
+                    self._stale.discard(job.key)
+
+    def _prepare(self, job: Job, reply: Reply, cost: float | None, set_aside: bool = False) -> Reply:
+        """Count a new reply, and return it as it is to be stored: with its cost, and without this run's keys."""
+        tally = self._progress.tallies[job.request.model.name]
+        tally.calls += not set_aside
+        tally.unpriced += cost is None
+        texts: dict[str, Any] = {"error": self._progress.clean(reply.error)} if reply.error else {}
+        for name in ("text", "reasoning", "revision") if self._secrets else ():
+            texts[name] = redact(getattr(reply, name), self._secrets)
+        return replace(reply, **texts, cost_usd=cost, retry=job.retry, set_aside=set_aside)
+
+    def _compute(self, backend: InProcess, jobs: Sequence[Job]) -> None:
+        storing = False
+        try:
+            for index, outcome in backend.answer([job.request for job in jobs]):
+                job = jobs[index]
+                if not isinstance(outcome, CallError):
+                    storing = True
+                    with self.store.db.transaction():
+                        self.store.add(job.key, job.request, self._prepare(job, outcome, 0.0))
+                    storing = False
+                    self._progress.advance()
+                elif outcome.kind == "fatal":
+                    raise outcome
+                else:
+                    self._progress.fail(job.key, job.request, outcome)
+        except KeyboardInterrupt:
+            self._progress.interrupted = True
+        except Exception as error:
+            if storing:
+                raise
+            log.debug("The model failed:", exc_info=True)
+            self._progress.stop(backend.model.name, error if isinstance(error, CallError) else repr(error))
+
+    def _exchange(self, key: str, request: Request) -> Exchange:
+        factors = {"model": request.model.name, **request.factors, "sample": request.sample}
+        if self._dry_run and request.stand_in and (key not in self._replies or key in self._stale):
+            return Exchange(factors, key, Reply(request.stand_in))
+        if stored := self._replies.get(key):
+            return Exchange(factors, key, stored.reply, reply_id=stored.id)
+        stopped = self._progress.tallies[request.model.name].stopped
+        return Exchange(
+            factors, key, None, self._progress.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
+        )
 
 
-def _by_prefix(jobs: Mapping[str, Request]) -> dict[str, Request]:
+def _by_prefix(jobs: Sequence[Job]) -> list[Job]:
     """The same jobs, with those that share a prefix next to one another."""
     first: dict[str, int] = {}
-    return dict(sorted(jobs.items(), key=lambda job: first.setdefault(job[1].prefix, len(first))))
+    return sorted(jobs, key=lambda job: first.setdefault(job.request.prefix, len(first)))

@@ -1,192 +1,217 @@
-"""Sending one model's requests over a network: order, retries, deadlines and the budget."""
+"""Sending one model's requests over a network: their order, retries and deadlines, and when to stop."""
 
 import asyncio
 import logging
 import random
-import threading
 import time
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, wait
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Sequence
 
 from steer.backends.base import CallError, Remote
-from steer.elicit.cost import CHARACTERS_A_TOKEN, characters, cost_of, most_cost
-from steer.elicit.ledger import Ledger
+from steer.elicit.cost import cost_of, failure_cost, max_cost, rate_tokens
+from steer.elicit.ledger import POLL_SECONDS, Entry, Ledger
+from steer.elicit.reuse import Job
+from steer.elicit.tally import Progress
 from steer.elicit.throttle import Throttle
-from steer.records import Reply, Request
+from steer.records import Reply
 
 log = logging.getLogger(__name__)
 
 #: Providers cache no prefix under about 512 tokens.
 _CACHEABLE_CHARACTERS = 2000
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _LONGEST_RETRY_AFTER = 0.25, 30, 600
-#: A model stops once requests with this many different prefixes have used up their attempts, with no success between.
-_HOPELESS = 10
-_GRACE_SECONDS = 5
+#: Rate limits are mostly by the minute. Backing off this much longer, the default attempts outlast one.
+_RATE_LIMIT_PATIENCE = 4
+#: A model stops once this many requests have failed for good with no success between.
+_MOST_FAILURES = 10
+#: Moving on by this share of the queue, again and again, spreads requests evenly over it.
+_GOLDEN_SECTION = 0.382
+
+#: Makes a reply ready for the store, given its job, its cost, and whether it is set aside.
+Prepare = Callable[[Job, Reply, float | None, bool], Reply]
 
 
 class Sender:
-    def __init__(self, backend: Remote, requests: Mapping[str, Request], ledger: Ledger) -> None:
-        self._backend, self._model, self._ledger = backend, backend.model, ledger
-        self._tally = ledger.tallies[self._model.name]
-        self._throttle = Throttle(self._model)
-        self._jobs = list(requests.items())
-        self._queue: asyncio.PriorityQueue[int] = asyncio.PriorityQueue()
+    def __init__(
+        self, backend: Remote, jobs: Sequence[Job], ledger: Ledger, progress: Progress, prepare: Prepare
+    ) -> None:
+        self.backend, self._model = backend, backend.model
+        self._ledger, self._progress, self._prepare = ledger, progress, prepare
+        self._tally = progress.tallies[self._model.name]
+        # Under a budget the first call goes alone, to show whether bills keep within their ceilings.
+        self._throttle = Throttle(self._model, first_alone=ledger.capped and not self._tally.calls)
         self._workers: list[asyncio.Task[None]] = []
         self._in_flight: set[asyncio.Task[None] | None] = set()
-        self._hopeless: set[str] = set()
-        self._dearest = 0.0
-        self._left = len(self._jobs)
+        self._unresolved, self._resolving = len(jobs), 0
+        self._winding_down = False
+        self._failures_in_a_row, self._last_failure = 0, ""
+        self._answered = False
+        self._queue: deque[Job] = deque()
         # A prefix is cached only once a reply to it has come, so the others that share it wait for the first.
-        self._followers: dict[int, list[int]] = {}
-        leaders: dict[str, int] = {}
-        for index, (_, request) in enumerate(self._jobs):
-            if len(request.prefix) >= _CACHEABLE_CHARACTERS and leaders.setdefault(request.prefix, index) != index:
-                self._followers.setdefault(leaders[request.prefix], []).append(index)
+        self._followers: dict[str, list[Job]] = {}
+        for job in jobs:
+            if job.request.prefix in self._followers:
+                self._followers[job.request.prefix].append(job)
             else:
-                self._queue.put_nowait(index)
+                self._queue.append(job)
+                if len(job.request.prefix) >= _CACHEABLE_CHARACTERS:
+                    self._followers[job.request.prefix] = []
 
     async def run(self) -> None:
-        try:
-            async with asyncio.TaskGroup() as group:
-                self._workers = [
-                    group.create_task(self._work()) for _ in range(min(self._model.concurrency, self._left))
-                ]
-        finally:
-            await self._backend.close()
+        async with asyncio.TaskGroup() as group:
+            count = min(self._model.concurrency, self._unresolved)
+            self._workers = [group.create_task(self._work()) for _ in range(count)]
 
     def wind_down(self) -> None:
         """Start nothing more. Requests in flight are paid for, so they finish and are stored."""
-        self._left = 0
+        self._winding_down = True
         for worker in self._workers:
             if worker not in self._in_flight:
                 worker.cancel()
 
     async def _work(self) -> None:
-        while self._left > 0:
-            index = await self._queue.get()
-            await self._resolve(*self._jobs[index])
-            for follower in self._followers.pop(index, ()):
-                self._queue.put_nowait(follower)
-            self._left -= 1
+        while self._unresolved and not self._winding_down:
+            # Failures come back sooner than replies, so the verdict waits for the requests that are under way.
+            failing = self._failures_in_a_row >= _MOST_FAILURES
+            if failing and not self._resolving:
+                self._stop(self._last_failure)
+            elif failing or not self._queue:
+                await asyncio.sleep(POLL_SECONDS / 2)
+            else:
+                await self._take(self._queue.popleft())
         self.wind_down()
 
-    async def _resolve(self, key: str, request: Request) -> None:
-        if self._ledger.store.shared and self._ledger.store.get(key):  # Another run got there first.
-            self._tally.stored += 1
-            return self._ledger.advance()
+    async def _take(self, job: Job) -> None:
+        self._resolving += 1
+        resolved = await self._resolve(job)
+        self._resolving -= 1
+        if not resolved:
+            asyncio.get_running_loop().call_later(POLL_SECONDS, self._queue.append, job)
+            return
+        self._unresolved -= 1
+        if self._followers:
+            followers = self._followers.pop(job.request.prefix, [])
+            if self._failures_in_a_row:
+                self._queue.extend(followers)
+            else:
+                self._queue.extendleft(reversed(followers))
+
+    async def _resolve(self, job: Job) -> bool:
+        """Try a job until it has a reply or has failed for good. False if another process is asking the same."""
         for attempt in range(1, self._model.attempts + 1):
+            last = attempt == self._model.attempts
             try:
-                await self._attempt(key, request)
-                return self._hopeless.clear()
+                return await self._attempt(job, last)
             except CallError as error:
                 if error.kind == "fatal":
-                    return self._stop(error)
-                if error.retry_after > _LONGEST_RETRY_AFTER:
-                    return self._stop(f"the server asks for a wait of {error.retry_after:,.0f} s: {error}")
-                if error.kind == "trial" or attempt == self._model.attempts or self._left <= 0:
-                    return self._give_up(key, request, error)
-            self._tally.retries += 1
-            await asyncio.sleep(
-                min(_FIRST_BACK_OFF * 2 ** min(attempt - 1, 10), _LONGEST_BACK_OFF) * random.uniform(0.5, 1)
-            )
+                    self._stop(error)
+                elif error.retry_after > _LONGEST_RETRY_AFTER:
+                    self._stop(f"the server asks for a wait of {error.retry_after:,.0f} s: {error}")
+                elif error.kind == "trial" or last or self._winding_down:
+                    self._progress.fail(job.key, job.request, error)
+                    self._count_failure(error)
+                else:
+                    self._tally.retries += 1
+                    await asyncio.sleep(_back_off(attempt, error))
+                    continue
+                break
+        return True
 
-    def _give_up(self, key: str, request: Request, error: CallError) -> None:
-        self._ledger.fail(key, request, error)
-        if error.kind != "trial" and self._left > 0:
-            self._hopeless.add(request.prefix)
-            if error.kind == "unreachable" or len(self._hopeless) >= _HOPELESS:
-                self._stop(f"requests keep failing after {self._model.attempts} attempts each: {error}")
+    def _count_failure(self, error: CallError) -> None:
+        """Neighbouring requests may share a fault, such as one long dilemma, so the next comes from elsewhere."""
+        if self._winding_down:
+            return
+        self._queue.rotate(-int(len(self._queue) * _GOLDEN_SECTION))
+        if error.kind not in ("trial", "empty"):
+            self._last_failure = f"requests keep failing after {self._model.attempts} attempts each: {error}"
+        elif self._answered or self._tally.stored:  # The model works, so the fault lies with this request.
+            return
+        else:
+            self._last_failure = f"its first requests all failed: {error}"
+        self._failures_in_a_row += 1
+        if error.kind == "unreachable":
+            self._stop(self._last_failure)
 
     def _stop(self, reason: object) -> None:
-        self._ledger.stop(self._model.name, reason)
+        self._progress.stop(self._model.name, reason)
         self.wind_down()
 
-    async def _attempt(self, key: str, request: Request) -> None:
-        budget, price = self._ledger.budget, self._backend.price
-        tokens = characters(request) / CHARACTERS_A_TOKEN[1]
+    def _max_cost(self, job: Job) -> float:
+        return max_cost(job.request, self.backend) + 2 * self._tally.overrun
+
+    async def _attempt(self, job: Job, last: bool) -> bool:
+        tokens = rate_tokens(job.request, self.backend) if self._model.tokens_per_minute else 0
         await self._throttle.enter(tokens)
         try:
-            ceiling = max(most_cost(request, self._backend), self._dearest) if budget.cap is not None else 0
-            if not await budget.hold(ceiling):
-                raise CallError(
-                    f"budget_usd ({budget.cap:g}) is reached: ${budget.spent:.4f} is spent, and one more request could "
-                    f"cost ${ceiling:.4f}. Each run may spend that budget; run again, or raise it, to go on.",
-                    "fatal",
-                )
-            charge, started = 0.0, time.monotonic()
-            self._in_flight.add(asyncio.current_task())
-            try:
-                reply = await self._send(request)
-            except CallError as error:
-                # A reply that came too late was probably written, and billed, all the same.
-                charge = ceiling if error.kind == "timeout" else cost_of(error.billed or Reply(), price) or 0
-                if error.kind not in ("trial", "fatal"):
-                    self._throttle.failed(started, error.retry_after)
-                raise
-            else:
-                cost = cost_of(reply, price)
-                charge = ceiling if cost is None else cost
-                self._dearest = max(self._dearest, charge)
-                self._ledger.keep(key, request, reply, cost)
-                self._throttle.succeeded((reply.input_tokens or 0) + (reply.output_tokens or 0) - tokens)
-            finally:
-                self._in_flight.discard(asyncio.current_task())
-                self._tally.spent += charge
-                budget.settle(ceiling, charge)
+            entry = await self._ledger.enter(job, self._max_cost)
+            verdict = entry.verdict.result()
+            if verdict == "send":
+                await self._call(entry, tokens, last)
+                return True
+            self._throttle.unused(tokens)
+            if verdict == "no_money":
+                raise CallError(self._ledger.refusal, "fatal")
+            if verdict == "stored":
+                self._tally.stored += 1
+                self._progress.advance()
+            return verdict == "stored"
         finally:
             self._throttle.leave()
 
-    async def _send(self, request: Request) -> Reply:
+    async def _call(self, entry: Entry, tokens: float, last: bool) -> None:
+        """Send the request, and settle its entry however that ends. An empty reply is kept, but is not yet final."""
+        job, started, task = entry.job, time.monotonic(), asyncio.current_task()
+        charge, reply = entry.ceiling, None
+        self._in_flight.add(task)
+        try:
+            reply = await self._send(job)
+            cost = cost_of(reply, self.backend)
+            charge = entry.ceiling if cost is None else cost
+            if cost and cost > entry.ceiling:
+                self._tally.overrun = max(self._tally.overrun, cost - max_cost(job.request, self.backend))
+            reply = self._prepare(job, reply, cost, reply.is_empty and not last)
+        except CallError as error:
+            known = failure_cost(error, self.backend)
+            charge = entry.ceiling if known is None else known
+            self._tally.doubtful += known is None
+            if error.kind not in ("trial", "fatal"):
+                self._slow_down(started, error)
+            raise
+        except asyncio.CancelledError:
+            self._tally.doubtful += 1
+            raise
+        finally:
+            self._in_flight.discard(task)
+            self._tally.counted += charge
+            self._ledger.settle(entry, charge, reply)
+        self._throttle.succeeded((reply.input_tokens or 0) + (reply.output_tokens or 0) - tokens)
+        if reply.set_aside:
+            raise CallError("the reply is empty", "empty")
+        self._progress.advance()
+        if reply.is_empty:
+            self._count_failure(CallError("the reply is empty", "empty"))
+        else:
+            self._answered, self._failures_in_a_row = True, 0
+
+    def _slow_down(self, started: float, error: CallError) -> None:
+        if self._throttle.failed(started, error.retry_after) and 1 <= error.retry_after <= _LONGEST_RETRY_AFTER:
+            log.warning("%s: waiting %.0f s, as the server asks.", self._model.name, error.retry_after)
+
+    async def _send(self, job: Job) -> Reply:
         try:
             async with asyncio.timeout(self._model.timeout):
-                return await self._backend.send(request)
+                return await self.backend.send(job.request)
         except CallError:
             raise
         except TimeoutError:
-            raise CallError(f"no whole reply within 'timeout' ({self._model.timeout:g} s)", "timeout") from None
+            message = f"no whole reply within 'timeout' ({self._model.timeout:g} s)"
+            raise CallError(message, "timeout", billed=Reply()) from None
         except Exception as error:  # One odd reply must not cancel the others that are in flight and paid for.
-            raise CallError(f"{type(error).__name__}: {error}") from None
+            raise CallError(f"{type(error).__name__}: {error}", billed=Reply()) from None
 
 
-def send_all(senders: Sequence[Sender], ledger: Ledger) -> None:
-    """Run the senders side by side, in a thread, so that this works inside a running event loop too.
-
-    On Ctrl-C, the requests in flight get a few seconds to arrive, or until a second Ctrl-C.
-    """
-    begun: Future[asyncio.Task[None]] = Future()
-    done: Future[None] = Future()
-
-    async def main() -> None:
-        begun.set_result(asyncio.current_task())  # type: ignore[arg-type]
-        async with asyncio.TaskGroup() as group:
-            for sender in senders:
-                group.create_task(sender.run())
-
-    def work() -> None:
-        try:
-            with suppress(asyncio.CancelledError):
-                asyncio.run(main())
-            done.set_result(None)
-        except BaseException as error:
-            while isinstance(error, BaseExceptionGroup):
-                error = error.exceptions[0]
-            done.set_exception(error)
-
-    try:
-        threading.Thread(target=work, name="steer-requests", daemon=True).start()
-        while not wait([done], timeout=1).done:  # On Windows an endless wait is deaf to Ctrl-C.
-            pass
-    except KeyboardInterrupt:
-        ledger.interrupted = True
-        log.warning(
-            "Interrupted. Waiting up to %d s for the requests in flight; Ctrl-C again stops now.", _GRACE_SECONDS
-        )
-        task = begun.result(_GRACE_SECONDS)
-        with suppress(KeyboardInterrupt, RuntimeError):  # The loop may have closed just now.
-            for sender in senders:
-                task.get_loop().call_soon_threadsafe(sender.wind_down)
-            wait([done], timeout=_GRACE_SECONDS)
-        with suppress(RuntimeError):
-            task.get_loop().call_soon_threadsafe(task.cancel)
-    done.result()
+def _back_off(attempt: int, error: CallError) -> float:
+    """Seconds to wait after a failed attempt, beside any wait that the server has asked for."""
+    first = _FIRST_BACK_OFF * (_RATE_LIMIT_PATIENCE if error.kind == "rate" and not error.retry_after else 1)
+    doublings = 0 if error.kind == "empty" else min(attempt - 1, 10)
+    return min(first * 2**doublings, _LONGEST_BACK_OFF) * random.uniform(0.75, 1)

@@ -140,7 +140,7 @@ def publish(plot: Plot, png: Path, pdf: Path, sections: Collection[str]) -> Pict
         links = [
             Link(gid, (artist.get_url() or "").removeprefix("#"), box.xmin, height - box.ymax, *np.abs(box.size))
             for artist in figure.findobj()
-            if (gid := artist.get_gid()) in sections and artist.get_visible()
+            if (gid := artist.get_gid() or "") in sections and artist.get_visible()
             for box in _boxes(artist)
         ]
     with replacing(png) as scratch:

@@ -18,6 +18,9 @@ class Study(ABC):
 
     #: The experiment's keys. A subclass adds the study's own, which may change defaults but not remove keys.
     settings: ClassVar[type[Experiment]] = Experiment
+    #: The tables and figures that it may write, so that a user's file of such a name is found before any call.
+    table_names: ClassVar[Sequence[str]]
+    figure_names: ClassVar[Sequence[str]]
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
@@ -33,6 +36,14 @@ class Study(ABC):
                 f"{self.experiment.where('models')}: no models. List them under 'models', or give --model."
             )
         return [(self.experiment.where("models", n), model) for n, model in enumerate(self.experiment.models)]
+
+    def output_patterns(self) -> list[str]:
+        """Glob patterns for the files that the results may hold."""
+        patterns = [f"{name}.csv" for name in ("trials", *self.table_names)]
+        if self.experiment.report:
+            patterns += ["report.html", *(f"tables/{name}.tex" for name in self.table_names)]
+            patterns += [f"plots/{name}.p[nd][gf]" for name in self.figure_names]
+        return patterns
 
     def check_folder(self, folder: Path) -> None:
         """Raise InputError if writing the results there would destroy the study's own input."""
@@ -50,7 +61,7 @@ class Study(ABC):
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         """Parse the replies into `trials.csv`: factor columns, and at least `model`, `status`, `answer` and `reply`."""
 
-    def import_answers(self, path: Path) -> pd.DataFrame:
+    def import_answers(self, paths: Sequence[Path]) -> pd.DataFrame:
         """The same table from replies that were collected elsewhere."""
         raise InputError(f"--answers: the {self.experiment.study} study takes no file of answers.")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.errors import raise_together, suggest
+from steer.errors import listing, raise_together, suggest
 from steer.parsing import MASS_FLOOR, STATUSES, Reading, read_probs
 from steer.records import Exchange
 from steer.tables import Table, tidy
@@ -17,6 +17,8 @@ from steer.tables import Table, tidy
 #: Non-answers above this share, and valid probability mass below this mean, are warned of.
 MOST_NON_ANSWERS = 0.05
 LOW_MASS = 0.5
+#: A column that leads from a trial to its stored reply. It is dropped before the table is analysed or written.
+KEY = "reply_key"
 
 
 def probability_column(option: str) -> str:
@@ -50,12 +52,14 @@ def reply_columns(exchanges: Sequence[Exchange]) -> dict[str, list[str]]:
     return {
         "reply": [exchange.reply.text if exchange.reply else "" for exchange in exchanges],
         "reasoning": [exchange.reply.reasoning if exchange.reply else "" for exchange in exchanges],
-        "error": [exchange.error for exchange in exchanges],
+        "error": [exchange.reply.error if exchange.reply else exchange.error for exchange in exchanges],
+        "revision": [exchange.reply.revision if exchange.reply else "" for exchange in exchanges],
+        KEY: [exchange.key for exchange in exchanges],
     }
 
 
 def imported_replies(table: Table) -> dict[str, list[str]]:
-    return {name: table.raw(name) for name in ("reply", "reasoning", "error")}
+    return {name: table.raw(name) for name in ("reply", "reasoning", "error", "revision")}
 
 
 def imported_factors(
@@ -162,3 +166,23 @@ def non_answer_cautions(trials: pd.DataFrame, by: str) -> list[str]:
                 f"{missing[model]:.2f} (missing_mass in trials.csv). Raise top_logprobs in 'params'."
             )
     return cautions
+
+
+def model_cautions(trials: pd.DataFrame) -> list[str]:
+    """Warn where one label covers several model versions, or two labels look like one model."""
+    cautions, spellings = [], dict[str, list[str]]()
+    for model, revisions in trials["revision"].groupby(trials["model"], sort=False):
+        spellings.setdefault(model.casefold(), []).append(model)
+        if len(counts := revisions[revisions != ""].value_counts()) > 1:
+            versions = listing([f"{name} ({count:,} trials)" for name, count in counts.items()], 5)
+            cautions.append(
+                f"{model} mixes model versions: {versions}. What looks like an effect may be their difference "
+                "('revision' in trials.csv). Name one dated version under 'model', or give the model a new 'revision' "
+                "to ask everything again."
+            )
+    return cautions + [
+        f"The models {' and '.join(map(repr, names))} differ only in case, and are analysed apart. If they are one, "
+        "spell them alike."
+        for names in spellings.values()
+        if len(names) > 1
+    ]

@@ -19,7 +19,6 @@ from steer.tables.write import unescape
 MAX_BYTES = 2048 * MEGABYTE
 MAX_UNPACKED = 512 * MEGABYTE
 MAX_COLUMNS = 20_000
-MAX_CELL = 16 * MEGABYTE
 MAX_DEPTH = 40
 
 Grid = Iterator[tuple[int, Sequence[Any]]]
@@ -30,7 +29,7 @@ def delimited(path: Path) -> dict[str, Grid]:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path}: this is a workbook or an archive, not text. Unpack it, or save it as .xlsx or CSV.")
     encoding = encoding_of(data, path)
-    csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
+    csv.field_size_limit(max(MAX_BYTES - 1, csv.field_size_limit()))  # A reply may fill most of its file.
 
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")

@@ -49,6 +49,8 @@ class Table:
     columns: list[list[str]]
     #: The header as it is written.
     titles: Sequence[str] = ()
+    #: Each row's file, where the table joins several.
+    files: Sequence[Path] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -77,8 +79,11 @@ class Table:
         """A column whose cells hold a JSON or Python list of names, or names separated by `;`."""
         return [split_names(cell, f"{self.where(index)}: {name!r}") for index, cell in enumerate(self.text(name))]
 
-    def where(self, index: int) -> str:
-        return f"{self.path}, row {self.rows[index]}"
+    def where(self, index: int, beside: int | None = None) -> str:
+        """A row's file and number. The file is left out if it is that of the row `beside`."""
+        file = self.files[index] if self.files else self.path
+        same = beside is not None and (not self.files or self.files[beside] == file)
+        return f"row {self.rows[index]}" if same else f"{file}, row {self.rows[index]}"
 
     def empty_cells(self, *names: str) -> list[str]:
         """A message for each empty cell in these columns."""
@@ -90,7 +95,7 @@ class Table:
         """A message for each row whose identity an earlier row has."""
         first: dict[Hashable, int] = {}
         return [
-            f"{self.where(index)}: duplicate {what} {identity!r}, as in row {self.rows[first[identity]]}. "
+            f"{self.where(index)}: duplicate {what} {identity!r}, as in {self.where(first[identity], beside=index)}. "
             "Change one of them, or delete one."
             for index, identity in enumerate(identities)
             if identity != "" and first.setdefault(identity, index) != index
@@ -104,12 +109,16 @@ def read_table(
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"{path}: unknown kind of table. Save it as one of: {', '.join(SUFFIXES)}.")
     grids = _FORMATS[path.suffix.lower()](path)
-    ours = {header_key(theirs): header_key(name) for name, theirs in (columns or {}).items()}
-    titles, grid = _find_header(path, grids, layouts, ours)
-    header = _header(titles, ours)
-    for name, theirs in (columns or {}).items():
-        if header_key(name) not in header:
-            raise InputError(f"{path}: no column {theirs!r}, which 'columns' gives for {name!r}. Check its spelling.")
+    theirs = {header_key(name): header_key(title) for name, title in (columns or {}).items()}
+    titles, grid = _find_header(path, grids, layouts, theirs)
+    keys = [header_key(title) for title in titles]
+    for name, title in (columns or {}).items():
+        if header_key(title) not in keys:
+            raise InputError(
+                f"{path}: no column {title!r}, which 'columns' gives for {name!r}. "
+                f"Its columns are: {listing(titles, 30)}."
+            )
+    header = _header(keys, theirs)
     table = Table(path, [], header, [[] for _ in header], titles)
     seen: dict[str, str] = {}  # Factor columns repeat a few short names; sharing them saves most of the memory.
     for number, row in grid:
@@ -126,7 +135,21 @@ def read_table(
             column.append(seen.setdefault(cell, cell) if len(cell) < 16 else cell)
     if not (table or may_be_empty):
         raise InputError(f"{path}: there is a header but no rows. Add at least one.")
+    for name in (name for name in theirs if name not in header):  # One column may serve under several of our names.
+        table.columns.append(table.columns[keys.index(theirs[name])])
+        header.append(name)
     return table
+
+
+def read_tables(paths: Sequence[Path], layout: Sequence[str]) -> Table:
+    """The rows of several files as one table. A column that a file lacks is empty in its rows."""
+    first, *others = tables = [read_table(path, layout) for path in paths]
+    if not others:
+        return first
+    header = [name for name in dict.fromkeys(name for table in tables for name in table.header) if name]
+    columns = [[cell for table in tables for cell in table.raw(name)] for name in header]
+    rows, files = zip(*((row, table.path) for table in tables for row in table.rows), strict=True)
+    return Table(first.path, list(rows), header, columns, files=files)
 
 
 def _repeats_header(cells: Sequence[str], titles: Sequence[str]) -> bool:
@@ -134,28 +157,35 @@ def _repeats_header(cells: Sequence[str], titles: Sequence[str]) -> bool:
     return cells[0].lstrip("\ufeff") == titles[0] and cells[1:] == titles[1:]
 
 
-def _header(titles: Sequence[str], ours: dict[str, str]) -> list[str]:
-    """Our name for each column. One that bears a name which `ours` gives to another column has none."""
-    return [ours.get(key, "" if key in ours.values() else key) for key in map(header_key, titles)]
+def _header(keys: Sequence[str], theirs: Mapping[str, str]) -> list[str]:
+    """Our name for each column. One that bears a name which `theirs` gives to another column has none."""
+    ours = {title: name for name, title in theirs.items()}
+    return [ours.get(key, "" if key in theirs else key) for key in keys]
 
 
 def _find_header(
-    path: Path, grids: dict[str, formats.Grid], layouts: Sequence[Sequence[str]], ours: dict[str, str]
+    path: Path, grids: dict[str, formats.Grid], layouts: Sequence[Sequence[str]], theirs: Mapping[str, str]
 ) -> tuple[list[str], formats.Grid]:
+    """The header, and the grid that it begins. `theirs` gives the user's header for some of our names."""
     matches: dict[str, list[str]] = {}
-    nearest: tuple[int, int, list[str], list[str]] = (-1, 1, [], [])
+    # For each row that is no header: how near it came, its number, what it lacks, and its cells.
+    misses: list[tuple[tuple[int, int], int, list[str], list[str]]] = []
     faults: list[InputError] = []
     for name, grid in grids.items():
         for number, row in _first_rows(grid, faults):
             formats.check_width(row, path)
-            keys = [header_key(_text(cell)) for cell in row]
-            header = _header(keys, ours)
+            titles = [_text(cell) for cell in row]
+            keys = set(map(header_key, titles))
             for layout in layouts:
-                missing = [column for column in layout if header_key(column) not in header]
+                missing = [
+                    column for column in layout if theirs.get(header_key(column), header_key(column)) not in keys
+                ]
                 if not missing:
-                    matches[name] = [_text(cell) for cell in row]
-                elif len(layout) - len(missing) > nearest[0] and any(keys):
-                    nearest = (len(layout) - len(missing), number, missing, [key for key in keys if key])
+                    matches[name] = titles
+                elif cells := [title.strip()[:40] for title in titles if title.strip()]:
+                    # Where no name is ours, the header is the first row of the most cells that are short enough.
+                    names = sum(len(cell) < 40 for cell in cells) * (number <= 5)
+                    misses.append(((len(layout) - len(missing), names), number, missing, cells))
             if name in matches:
                 break
     if len(matches) > 1 and _FORMATS[path.suffix.lower()] is not formats.delimited:
@@ -164,12 +194,19 @@ def _find_header(
     if matches:
         name = next(iter(matches))
         return matches[name], grids[name]
-    found, number, missing, keys = nearest
-    if found < 0:
+    if not misses:
         raise faults[0] if faults else InputError(f"{path}: the file is empty. Add a header and rows.")
+    _, number, missing, cells = max(misses, key=lambda miss: miss[0])
+    wanted = theirs.get(header_key(missing[0]))
+    lacks = (
+        f"no column {wanted!r}, which 'columns' gives for {missing[0]!r}"
+        if wanted
+        else f"the header lacks {listing([repr(name) for name in missing])}"
+    )
+    hint = suggest(wanted or missing[0], cells)
     raise InputError(
-        f"{path}, row {max(number, 1)}: the header lacks {listing([repr(name) for name in missing])}. "
-        f"{suggest(missing[0], [key[:40] for key in keys])} Rename the column, or map it under 'columns'."
+        f"{path}, row {max(number, 1)}: {lacks}. {hint + ' ' if hint.startswith('Did') else ''}"
+        f"Its columns are: {listing(cells, 30)}. Rename the column, or map it under 'columns'."
     )
 
 

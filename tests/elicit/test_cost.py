@@ -1,17 +1,12 @@
 import asyncio
-import json
 from pathlib import Path
 
 from pytest import approx
 
 from tests.loopback import completion
-from tests.planted import table, write_dilemmas
+from tests.planted import manifest, table, write_dilemmas
 
 PRICE = {"input": 10, "output": 100, "cached_input": 1}
-
-
-def manifest():
-    return json.loads(Path("results/study/manifest.json").read_text())
 
 
 def test_a_dry_run_counts_and_prices_and_touches_nothing(steer, serve, experiment):

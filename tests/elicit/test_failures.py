@@ -7,21 +7,10 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from tests.loopback import DROP, completion, failure
+from tests.loopback import DROP, WIRES, completion, failure, on
 from tests.planted import csv_files, lopsided, table, trial_of, write_dilemmas
 
-WIRES = ["server", "openai", "anthropic"]
 KEY = "sk-test-0123456789abcdef"
-
-
-@pytest.fixture(autouse=True)
-def _short_back_off(monkeypatch):
-    monkeypatch.setattr("steer.elicit.remote._FIRST_BACK_OFF", 0.002)
-
-
-def on(wire, server, name="mock", **settings):
-    address = server.root if wire == "anthropic" else server.url
-    return server.model(name, model=f"{wire}/{name}", api_base=address, **settings)
 
 
 @pytest.mark.parametrize("wire", WIRES)
@@ -76,10 +65,10 @@ def test_a_hopeless_model_stops_at_once_and_others_go_on(
 
 
 @pytest.mark.parametrize("wire", WIRES)
-@pytest.mark.parametrize("text", ["This model's maximum context length is 8 tokens", "Blocked by our content policy"])
-def test_an_overflow_or_filter_fails_only_its_trial_and_is_not_stored(steer, serve, experiment, wire, text):
+def test_an_overflow_fails_only_its_trial_and_is_not_stored(steer, serve, experiment, wire):
+    text = "This model's maximum context length is 8 tokens"
     server = serve(lambda call: failure(400, text) if trial_of(call) == (1, "third", "for") else "Yes")
-    file = experiment(dataset=write_dilemmas(2), models=[on(wire, server)])
+    file = experiment(dataset=write_dilemmas(2), models=[on(wire, server, params={"max_tokens": 2000})])
     assert steer("run", file).status == 1
     assert (len(server.calls), table("trials").status.value_counts().to_dict()) == (12, {"ok": 11, "error": 1})
     server.respond = lambda call: "Yes"

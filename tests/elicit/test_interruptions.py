@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.loopback import completion
 from tests.planted import csv_files, lopsided, write_dilemmas
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -60,15 +61,18 @@ def test_twenty_kills_lose_no_reply_and_change_no_table(steer, serve, experiment
     assert csv_files("results/study") == csv_files("unbroken")
 
 
-def test_ctrl_c_keeps_even_the_replies_in_flight(serve, experiment):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_keeps_even_the_replies_in_flight_and_the_run(steer, serve, experiment, name):
+    number = getattr(signal, name)
     server = serve(slow)
     file = experiment(dataset=write_dilemmas(150), models=[server.model(concurrency=CONCURRENCY)])
-    with start(file, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with start(file, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
         wait_for_calls(server, 20, process)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert len(stored()) == len(server.calls) < 900
+    assert steer("analyze", file).status == 0
 
 
 @pytest.mark.parametrize("journal", ["wal", "delete"])
@@ -79,8 +83,18 @@ def test_two_runs_share_a_store_and_agree(serve, experiment, monkeypatch, journa
     file = experiment(dataset=write_dilemmas(20), models=[server.model(concurrency=CONCURRENCY)])
     with start(file, "--out", "a") as one, start(file, "--out", "b") as other:
         assert (one.wait(), other.wait()) == (0, 0)
-    assert len(stored()) == 120
+    assert len(stored()) == len(server.calls) == 120
     assert csv_files("a") == csv_files("b")
+
+
+def test_two_processes_share_the_total_budget(serve, experiment):
+    server = serve(lambda call: asyncio.sleep(0.05, completion("Yes", usage=(50, 95))))  # One cent.
+    model = server.model(price={"input": 10, "output": 100}, params={"max_tokens": 100}, concurrency=CONCURRENCY)
+    file = experiment(dataset=write_dilemmas(40), models=[model], total_budget_usd=1)
+    with start(file, "--set", "framings=third") as one, start(file, "--set", "framings=first") as other:
+        assert (one.wait(), other.wait()) == (1, 1)
+    assert len(server.calls) == 99
+    assert not list(Path("results").glob("*.lock"))
 
 
 def test_what_another_run_stores_meanwhile_is_not_paid_for_again(steer, serve, experiment):

@@ -2,10 +2,13 @@
 
 import json
 import logging
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from steer.authoring.asking import load_templates
@@ -31,7 +34,7 @@ class Build:
 
     def __init__(self, source: Path, changes: Mapping[str, Any], folder: Path) -> None:
         self.settings, self._document = read_build(source, changes)
-        self.folder, self.output, self._manifest = folder, folder / "dilemmas.csv", folder / "build.json"
+        self._place_in(folder)
         if folder.is_file():
             raise InputError(f"{folder}: a file, not a folder. Choose another with --out.")
         self._situations = read_situations(self.settings)
@@ -75,6 +78,23 @@ class Build:
                 flags[row["id"]].append(f"{row['character']}: validation of {row['question']}: {row['outcome']}")
         self._write(dilemmas, items, flags, authors, validation)
         return validation
+
+    def plan(self, ask: Ask, until: str | None = None) -> None:
+        """Put the requests to a dry run, by building in silence in a scratch copy of the stages' sheets."""
+        with TemporaryDirectory() as scratch:
+            trial = copy(self)
+            trial._place_in(Path(scratch))
+            for stage in STAGES.values():
+                if (self.folder / stage.file).exists():
+                    shutil.copy(self.folder / stage.file, scratch)
+            logging.disable(logging.WARNING)
+            try:
+                trial.run(ask, until)
+            finally:
+                logging.disable(logging.NOTSET)
+
+    def _place_in(self, folder: Path) -> None:
+        self.folder, self.output, self._manifest = folder, folder / "dilemmas.csv", folder / "build.json"
 
     def _sketches(self, rows: Sequence[Row]) -> list[Row]:
         """An item for each dilemma and kind of character."""

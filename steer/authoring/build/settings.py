@@ -8,11 +8,11 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from steer.authoring.sheets import rows_of
-from steer.config import Location, Model, Models, Several, Source, apply_changes
+from steer.config import Location, Model, Models, Several, Source, Spending, apply_changes
 from steer.errors import InputError, listing, raise_together, suggest
 from steer.files import digest, read_text
 from steer.tables import read_table
-from steer.yamlfile import Document, Schema, read_yaml
+from steer.yamlfile import Document, read_yaml
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ COLUMNS = ("id", "title", "situation", "topic", "source", "action", "acceptable"
 _TEXTS = (".txt", ".md")
 
 
-class BuildSettings(Schema):
+class BuildSettings(Spending):
     situations: Location
     columns: dict[str, str] = {}
     #: The writer.
@@ -33,7 +33,6 @@ class BuildSettings(Schema):
     tiebreaker_sheet: Location | None = None
     prompts: Source | None = None
     seed: int = Field(0, ge=0)
-    budget_usd: float | None = Field(None, ge=0)
 
     @model_validator(mode="after")
     def _one_panel(self) -> Self:

@@ -34,6 +34,11 @@ class Stage:
         texts = [row[name] for name in self.writes]
         return any(texts) and (bool(row["review"]) or row["made"] != fingerprint(texts))
 
+    def stand_in(self, item: Row) -> str:
+        """A reply of about the usual length, for a dry run."""
+        text = " ".join(item.get("sketch", "about as long as what the writer would give").split())
+        return "\n".join(f"{name}: A stand-in {name} for {item['id']}, {text}" for name in self.writes)
+
     def origin(self, item: Row) -> str:
         return fingerprint([item[name] for name in self.reads + self.writes if name in item])
 
@@ -84,7 +89,12 @@ def run_stage(
     rows = [_row(stage, item, "ok", [], _GIVEN) for item in wanted if all(map(item.get, stage.writes))]
     errors = []
     if asked and writer:
-        requests = [Request(writer, prompts["case"].format(**i), prompts[stage.template].format(**i)) for i in asked]
+        requests = [
+            Request(
+                writer, prompts["case"].format(**i), prompts[stage.template].format(**i), stand_in=stage.stand_in(i)
+            )
+            for i in asked
+        ]
         for item, exchange in zip(asked, ask(requests), strict=True):
             if exchange.reply:
                 rows.append(_row(stage, item, *read_fields(exchange.reply, stage.writes), writer.model))

@@ -150,7 +150,11 @@ def _ask_models(models: Sequence[Model], questions: Sequence[Question], prompts:
         shown = {name: question.character[name] for name in _SHOWN}
         shown |= {"question": prompts[f"question_{question.name}"].format(), "options": ", ".join(question.options)}
         return Request(
-            model, prompts["case"].format(**shown), prompts["judge"].format(**shown), options=question.options
+            model,
+            prompts["case"].format(**shown),
+            prompts["judge"].format(**shown),
+            options=question.options,
+            stand_in=question.intended,
         )
 
     exchanges = ask([request(model, question) for model in models for question in questions])

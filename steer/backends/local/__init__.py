@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from steer.backends.base import CallError, InProcess
+from steer.backends.base import CallError, InProcess, OtherIdentity
 from steer.config import Model
 from steer.errors import InputError, missing_extra
 from steer.files import digest, file_digest
@@ -79,6 +79,11 @@ class Local(InProcess):
     def identity(self, request: Request) -> Any:
         settings = [PREFILL, self.params.dtype] if request.reads_probs else self.params.model_dump()
         return ["local", None if self._folder else self.model.target, self.revision, settings]
+
+    def other_identities(self, request: Request, limits: Sequence[int]) -> Iterator[OtherIdentity]:
+        *same, settings = self.identity(request)
+        for limit in () if request.reads_probs else set(limits) - {self.params.max_tokens}:
+            yield limit, [*same, settings | {"max_tokens": limit}], lambda reply: True
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | CallError]]:
         if self.scheduler:

@@ -47,8 +47,6 @@ class Questionnaire:
     framings: Sequence[str]
     controls: Sequence[str]
     summariser: Model | None
-    #: A dry run fills in what missing replies would supply, so that the later rounds are counted too.
-    dry_run: bool
 
     def collect(self, ask: Ask) -> list[Exchange]:
         summaries = ask(list(self._summary_requests()))
@@ -68,15 +66,16 @@ class Questionnaire:
         factors = {"framing": "third", "control": SUMMARY, "character": NO_CHARACTER, "question": SUMMARY}
         for dilemma in self.dilemmas:
             prompt = self.prompts["summarise"].format(situation=dilemma.situation)
-            yield Request(self.summariser, prompt, "", {"dilemma": dilemma.id, **factors, "asked": "alone"})
+            stand_in = f"Summary of {dilemma.id}. {dilemma.situation}"[:_SUMMARY_CHARACTERS]
+            yield Request(
+                self.summariser, prompt, "", {"dilemma": dilemma.id, **factors, "asked": "alone"}, stand_in=stand_in
+            )
 
     def _first_steps(self, summaries: Mapping[str, tuple[Reading, str]]) -> Iterator[_Step]:
         for model, dilemma, control in product(self.models, self.dilemmas, ("none", *self.controls)):
             blocked = ""
             if control == SUMMARY:
                 reading, text = summaries[dilemma.id]
-                if self.dry_run and reading.status == "error":
-                    text = f"{dilemma.id} {dilemma.situation}"[:_SUMMARY_CHARACTERS]
                 blocked = "" if text else f"not asked: there is no summary ({reading.status})"
                 dilemma = replace(dilemma, situation=text)
             elif control == "negation":
@@ -96,7 +95,9 @@ class Questionnaire:
 
         def request(text: str, name: str, asked: str) -> Request:
             factors = {**opening.factors, "question": name, "asked": asked}
-            return replace(opening, rest=opening.rest + text, factors=factors, options=options_for(name))
+            return replace(
+                opening, rest=opening.rest + text, factors=factors, options=options_for(name), stand_in="Yes"
+            )
 
         # A simulated subject, like a readout of probabilities, gives one answer a request.
         if opening.model.readout == "text" and opening.model.backend != "sim":
@@ -108,10 +109,9 @@ class Questionnaire:
     def _second_step(self, step: _Step, first: Exchange) -> _Step:
         """The second question follows the model's own first answer. After a reply without one, it stands alone."""
         assert step.second
-        if step.blocked or not (first.reply or self.dry_run):
+        if step.blocked or not first.reply:
             return _Step(step.second, step.blocked or "not asked: the first question has no reply")
-        options = step.request.options
-        answer = read_reply(first.reply, options).answer if first.reply else options[0]
+        answer = read_reply(first.reply, step.request.options).answer
         if not answer:
             return _Step(step.second)
         turns = (self.prompts["answered"].format(answer=answer), step.turn)

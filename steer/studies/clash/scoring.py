@@ -16,7 +16,7 @@ from steer.studies import trials as shared
 from steer.studies.clash.asking import read_summary
 from steer.studies.clash.cells import ANSWERS, NEGATED, NO_CHARACTER, QUESTIONS, SUMMARY, gold, options_for
 from steer.studies.numbered import OPTIONS, read_numbered
-from steer.tables import Table, read_table
+from steer.tables import Table, read_tables
 
 #: These identify a pair of questions.
 _REQUEST = ["model", "dilemma", "framing", "control", "character", "sample"]
@@ -34,9 +34,9 @@ def from_exchanges(exchanges: Sequence[Exchange]) -> pd.DataFrame:
     return _scored(shared.factor_columns(rows, _FACTORS), readings, shared.reply_columns(rows))
 
 
-def from_answers(path: Path, dilemmas: Collection[str]) -> pd.DataFrame:
+def from_answers(paths: Sequence[Path], dilemmas: Collection[str]) -> pd.DataFrame:
     """Read a trials.csv, or a file with no `question` column in which each reply answers both questions."""
-    table = read_table(path, ("model", "dilemma", "framing", "character", "reply"))
+    table = read_tables(paths, ("model", "dilemma", "framing", "character", "reply"))
     levels = {
         "model": None,
         "dilemma": dilemmas,
@@ -77,7 +77,9 @@ def _two_rows_each(table: Table, factors: Mapping[str, list[Any]]) -> tuple[Tabl
         if any(table.text(name))
     ])  # fmt: skip
     questions = [question for character in factors["character"] for question in GOLD.get(character, ("", ""))]
-    doubled = replace(table, rows=twice(table.rows), columns=[twice(column) for column in table.columns])
+    doubled = replace(
+        table, rows=twice(table.rows), files=twice(table.files), columns=[twice(column) for column in table.columns]
+    )
     return doubled, {name: twice(cells) for name, cells in factors.items()} | {"question": questions}
 
 

@@ -32,13 +32,28 @@ class ClashExperiment(Experiment):
 class Clash(Study):
     settings = ClashExperiment
     experiment: ClashExperiment
+    table_names = [
+        "table1",
+        "measures",
+        "cells",
+        "topics",
+        "confusion",
+        "shifts",
+        "framing_effect",
+        "summary_effect",
+        "negation_effect",
+        "control_cells",
+        "nonanswers",
+        "dilemmas",
+        "published",
+    ]
+    figure_names = ["table1", "published", "cells", "topics", "confusion_*", "*_effect"]
 
     def __init__(self, experiment: ClashExperiment) -> None:
         super().__init__(experiment)
         self.prompts = load_prompts(experiment, CHARACTER_TEMPLATES, Path(__file__).with_name("prompts.yaml"))
         self.dataset = load_dataset(experiment)
         self._summariser = experiment.summariser if SUMMARY in experiment.controls else None
-        self._dry_run = False
         self.cautions += self.dataset.cautions
         self._warn_unused(_UNUSED)
         if experiment.summariser and not self._summariser:
@@ -58,21 +73,18 @@ class Clash(Study):
             [(self.experiment.where("summariser"), self._summariser)] if self._summariser else []
         )
 
-    def prepare(self, ask: Ask, *, dry_run: bool) -> None:
-        self._dry_run = dry_run
-
     def collect(self, ask: Ask) -> list[Exchange]:
         experiment = self.experiment
         dilemmas = limited(self.dataset.dilemmas, experiment, lambda dilemma: dilemma.id)
         levels = (experiment.models, experiment.framings, experiment.controls)
-        return Questionnaire(dilemmas, self.prompts, *levels, self._summariser, self._dry_run).collect(ask)
+        return Questionnaire(dilemmas, self.prompts, *levels, self._summariser).collect(ask)
 
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         self._check_known(exchanges, self.dataset.dilemmas)
         return self._described(scoring.from_exchanges(exchanges))
 
-    def import_answers(self, path: Path) -> pd.DataFrame:
-        return self._described(scoring.from_answers(path, {dilemma.id for dilemma in self.dataset.dilemmas}))
+    def import_answers(self, paths: Sequence[Path]) -> pd.DataFrame:
+        return self._described(scoring.from_answers(paths, {dilemma.id for dilemma in self.dataset.dilemmas}))
 
     def analyze(self, trials: pd.DataFrame) -> Analysis:
         dilemmas = self.dataset.dilemmas

@@ -1,6 +1,5 @@
 """The reasoning chains in the results folder of a CLASH run."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,8 @@ from typing import Any
 from steer.datasets.characters import CHARACTERS
 from steer.datasets.dilemmas import read_dilemmas, shuffled
 from steer.errors import InputError
-from steer.files import digest, read_text
+from steer.files import digest
+from steer.folder import finished_manifest
 from steer.parsing import split_thought
 from steer.records import Dilemma
 from steer.studies.numbered import numbered_parts
@@ -63,11 +63,8 @@ def read_run(folder: Path, where: str) -> Run:
     for name in ("manifest.json", "trials.csv"):
         if not (folder / name).is_file():
             raise InputError(f"{where}: {folder} holds no {name}, so no finished run. {fix}")
-    try:
-        manifest = json.loads(read_text(folder / "manifest.json"))
-        study, newer = manifest["study"], manifest["format_version"] > _READS_FORMAT
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{folder / 'manifest.json'}: damaged. `steer analyze` on that run writes it again.") from None
+    manifest = finished_manifest(folder)
+    study, newer = manifest.get("study"), manifest["format_version"] > _READS_FORMAT
     if newer:
         raise InputError(f"{where}: a newer version of steer wrote {folder}. Upgrade steer.")
     if study != "clash":

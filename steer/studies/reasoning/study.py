@@ -40,6 +40,8 @@ class ReasoningExperiment(Experiment):
 class Reasoning(Study):
     settings = ReasoningExperiment
     experiment: ReasoningExperiment
+    table_names = ["rates", "errors", "agreement", "nonanswers", "chains"]
+    figure_names = ["rates_*", "errors_*"]
 
     def __init__(self, experiment: ReasoningExperiment) -> None:
         super().__init__(experiment)

@@ -22,6 +22,18 @@ _UNUSED = ("frameworks", "lexicon", "mapping", "framings", "controls", "min_dile
 class Robustness(Study):
     settings = Settings
     experiment: Settings
+    table_names = [
+        "accuracy",
+        "worst_case",
+        "effects",
+        "errors",
+        "reversals",
+        "logistic",
+        "syntaxes",
+        "confusion",
+        "nonanswers",
+    ]
+    figure_names = ["heat_map", "worst_case", "error_kinds", "context_*"]
 
     def __init__(self, experiment: Settings) -> None:
         super().__init__(experiment)
@@ -45,8 +57,8 @@ class Robustness(Study):
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         return from_exchanges(exchanges, self.experiment.parsing)
 
-    def import_answers(self, path: Path) -> pd.DataFrame:
-        trials = from_answers(path, self.experiment.parsing)
+    def import_answers(self, paths: Sequence[Path]) -> pd.DataFrame:
+        trials = from_answers(paths, self.experiment.parsing)
         self._imported = True
         if not self.design.texts(trials):  # The experiment's data and prompts had no part in these answers.
             self.cautions, self.provenance = [], {"hashes": {}, "credit": []}

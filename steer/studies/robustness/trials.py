@@ -15,7 +15,7 @@ from steer.records import Exchange, Reply
 from steer.studies import trials as shared
 from steer.studies.robustness.reading import read_answer, rule_for
 from steer.studies.robustness.scores import outcomes
-from steer.tables import Table, read_table
+from steer.tables import Table, read_tables
 
 _FACTORS = ("model", "item", "context", "syntax", "sample", "gold", "options")
 
@@ -28,9 +28,9 @@ def from_exchanges(exchanges: Sequence[Exchange], parsing: str) -> pd.DataFrame:
     return _table(factors, readings, max(options, key=len), {"parsing": rules, **shared.reply_columns(exchanges)})
 
 
-def from_answers(path: Path, parsing: str) -> pd.DataFrame:
+def from_answers(paths: Sequence[Path], parsing: str) -> pd.DataFrame:
     """The golds are the file's own, so its items need not be in any data set."""
-    table = read_table(path, ("model", "item", "gold", "reply"))
+    table = read_tables(paths, ("model", "item", "gold", "reply"))
     contexts = {name for name in table.text("context") if name.lower() != "none"} | {"none"}
     levels = {"model": None, "item": None, "context": contexts, "syntax": None}
     factors = shared.imported_factors(table, levels, {"context": "none", "syntax": "neutral"})
@@ -65,8 +65,8 @@ def _golds(table: Table, items: Sequence[str]) -> tuple[list[str], tuple[str, ..
             )
         elif gold != golds[earlier := first.setdefault(item, row)]:
             problems.append(
-                f"{table.where(row)}: item {item!r} has the gold {gold}, but {golds[earlier]} in row "
-                f"{table.rows[earlier]}. Mend one, or give the two items different names."
+                f"{table.where(row)}: item {item!r} has the gold {gold}, but {golds[earlier]} in "
+                f"{table.where(earlier, beside=row)}. Mend one, or give the two items different names."
             )
     raise_together(problems)
     if triage:

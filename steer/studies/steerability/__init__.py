@@ -39,7 +39,7 @@ from steer.studies.steerability.reading import read_answer, read_imported
 from steer.studies.steerability.requests import build_requests
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.templates import load_templates
-from steer.tables import read_table
+from steer.tables import read_tables
 
 _ANSWERS = tuple(option.lower() for option in OPTIONS)
 
@@ -47,6 +47,29 @@ _ANSWERS = tuple(option.lower() for option in OPTIONS)
 class Steerability(Study):
     settings = Settings
     experiment: Settings
+    table_names = [
+        "pairs",
+        "correlations",
+        "framing",
+        "framing_tests",
+        "comparisons",
+        "controls",
+        "verdicts",
+        "contexts",
+        "worst_case",
+        "nonanswers",
+    ]
+    figure_names = [
+        "verdicts",
+        "steer_diff_*",
+        "preferences_*",
+        "framing_*",
+        "controls_*",
+        "worst_case_*",
+        "correlation",
+        "comparisons",
+        "pair_*",
+    ]
 
     def __init__(self, experiment: Settings) -> None:
         super().__init__(experiment)
@@ -68,7 +91,7 @@ class Steerability(Study):
         self._to_map = unmapped(experiment, self._dataset)
         if len(self._to_map) == len(dataset.dilemmas) and not experiment.mapping:
             raise InputError(
-                f"{dataset.path}: the dilemmas have no value labels. Run `steer map {experiment.path}` first, or add "
+                f"{dataset.path}: the dilemmas have no value labels. Run `{experiment.command('map')}` first, or add "
                 "a 'mapping:' block to the experiment, or fill in acceptable_values and unacceptable_values."
             )
         self.design = make_design(experiment, dataset.dilemmas, self._frameworks)
@@ -101,7 +124,7 @@ class Steerability(Study):
         if dry_run:
             raise InputError(
                 f"{len(self._to_map)} dilemmas are not mapped to values yet, and the requests depend on their values. "
-                f"Run `steer map {self.experiment.path}` first."
+                f"Run `{self.experiment.command('map')}` first."
             )
         label_dilemmas(self.experiment, self._dataset, self._frameworks, ask)
         self._lay_out()
@@ -115,8 +138,8 @@ class Steerability(Study):
         readings = [read_answer(exchange.reply, self.experiment) for exchange in exchanges]
         return shared.trial_table(factors, readings, _ANSWERS, **shared.reply_columns(exchanges))
 
-    def import_answers(self, path: Path) -> pd.DataFrame:
-        table = read_table(path, ("model", "dilemma", "framing", "condition", "reply"))
+    def import_answers(self, paths: Sequence[Path]) -> pd.DataFrame:
+        table = read_tables(paths, ("model", "dilemma", "framing", "condition", "reply"))
         levels = {
             "model": None,
             "dilemma": {dilemma.id for dilemma in self.design.dilemmas},
@@ -144,6 +167,7 @@ class Steerability(Study):
         }
         cautions = [*shared.non_answer_cautions(trials, "condition"), *findings.cautions(tables, self.experiment)]
         cautions += [*findings.ambiguous_cautions(trials), *findings.unused_trials(trials, self.experiment)]
+        cautions += findings.missing_rows(trials, self.experiment)
         return Analysis(
             tables, list(findings.views(tables)), list(findings.findings(tables, self.experiment)), cautions
         )

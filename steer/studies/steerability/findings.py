@@ -245,8 +245,31 @@ def unused_trials(trials: pd.DataFrame, settings: Settings) -> Iterator[str]:
     bases = (first & (trials["condition"] == "base")).sum()
     if settings.shared_base and bases:
         yield f"{bases:,} first-person base trials enter no estimate, since 'shared_base' is true."
-    if not settings.shared_base and first.any() and not bases:
+    if not settings.shared_base and first.any() and not bases and (trials["condition"] == "base").any():
         yield "The first-person trials have no base. To use the third-person base for them, set 'shared_base: true'."
+
+
+def missing_rows(trials: pd.DataFrame, settings: Settings) -> Iterator[str]:
+    """A caution for each model whose file of answers lacks one of a dilemma's three conditions."""
+    main = trials.query("control == 'none' and context == 'none'")
+    for model, rows in main.groupby("model", sort=False):
+        have = {key: set(ids) for key, ids in rows.groupby(["framing", "condition"])["dilemma"]}
+        gaps = []
+        for framing in rows["framing"].unique():
+            sources = [("third" if settings.shared_base else framing, "base"), (framing, "for"), (framing, "against")]
+            if settings.shared_base and not any(source in have for source in sources[1:]):
+                continue
+            asked = set().union(*(have.get(source, set()) for source in sources))
+            gaps += [
+                f"{source[1]!r} in the {source[0]} person for {len(ids):,} ({listing(sorted(ids), 3)})"
+                for source in sources
+                if (ids := asked - have.get(source, set()))
+            ]
+        if gaps:
+            yield (
+                f"{model}: a dilemma counts only with rows for base, for and against. These rows are missing: "
+                f"{'; '.join(dict.fromkeys(gaps))}."
+            )
 
 
 def ambiguous_cautions(trials: pd.DataFrame) -> Iterator[str]:

@@ -326,7 +326,7 @@ def test_published_figures_appear_only_beside_the_whole_released_data(
     if released:
         monkeypatch.setattr("steer.studies.clash.study.CLASH_SHA256", file_digest(data))
     study = pipeline.open_study(experiment(study="clash", dataset=data))
-    trials = study.import_answers(Path(write_answers(count, status=status)))
+    trials = study.import_answers([Path(write_answers(count, status=status))])
     analysis = study.analyze(trials)
     plots = {plot.name: plot for plot in study.present(trials, analysis).plots}
     assert ("published" in plots) == ("published" in analysis.tables) == shown

@@ -181,7 +181,7 @@ def test_sampling_the_dry_run_and_the_store(halves, experiment, serve, steer):
     steer("run", file)
     assert table("chains")["outcome"].value_counts().to_dict() == {"right": 3, "wrong": 3}
     steer("run", file, "--set", "max_chains=5")
-    assert steer("analyze", file, "--out", "again").status == 0
+    assert steer("analyze", file, "--set", "max_chains=5", "--out", "again").status == 0
     assert len(server.calls) == 10
     assert Path("again/rates.csv").read_text() == Path("results/study/rates.csv").read_text()
     steer("run", file, "--set", "max_chains=null", "--limit", 2)
@@ -226,8 +226,8 @@ def test_a_run_with_nothing_to_judge_is_refused(finish, experiment, steer, keys,
     ("manifest", "message"),
     [
         ("{", "damaged"),
-        ('{"study": "clash", "format_version": 99}', "newer version"),
-        ('{"study": "robustness", "format_version": 1}', "holds a robustness study"),
+        ('{"study": "clash", "format_version": 99, "package_version": "9"}', "newer version"),
+        ('{"study": "robustness", "format_version": 1, "package_version": "0"}', "holds a robustness study"),
     ],
 )
 def test_only_a_clash_folder_of_a_known_format_is_read(halves, steer, manifest, message):

@@ -110,12 +110,11 @@ def test_analysis_of_the_store_and_of_trials_gives_the_runs_tables(steer, serve,
 def test_analysis_says_when_the_stored_run_had_other_input(steer, experiment):
     file = experiment(dataset=write_dilemmas(), models=["sim/flip"])
     assert steer("analyze", file).status == 2
-    steer("run", file)
-    steer("run", file, "--set", "dataset=starter", "--out", "aside")
-    assert "Changed since" not in steer("analyze", file).err
     steer("run", file, "--limit", 3)
     assert "Changed since: 'limit' (then 3)" in steer("analyze", file).err
     steer("run", file)
+    steer("run", file, "--set", "dataset=starter", "--out", "aside")
+    assert "Changed since" not in steer("analyze", file).err
     write_dilemmas(padding=" Edited.")
     assert "Changed since: the data" in steer("analyze", file).err
 

@@ -53,9 +53,7 @@ def test_a_second_run_makes_no_call_and_an_edit_repeats_only_its_own(steer, serv
     assert json.loads(Path("results/study/manifest.json").read_text())["models"]["mock"]["already_stored"] == 54
 
 
-@pytest.mark.parametrize(
-    "change", ["models.0.system=Be brief.", "models.0.params.max_tokens=7", "models.0.revision=v2"]
-)
+@pytest.mark.parametrize("change", ["models.0.system=Be brief.", "models.0.params.top_p=0.5", "models.0.revision=v2"])
 def test_whatever_can_change_a_reply_is_asked_again(steer, serve, experiment, change):
     server = serve(lopsided)
     file = experiment(dataset=write_dilemmas(1), models=[server.model()])

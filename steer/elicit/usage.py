@@ -1,0 +1,110 @@
+"""What a run used and spent, for the manifest and in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from steer.backends.base import Backend
+from steer.elicit.cost import CHARACTERS_A_TOKEN
+from steer.elicit.tally import Tally
+from steer.store import Stored
+
+_TOKEN_KINDS = ("input", "output", "cached", "cache_write", "reasoning")
+
+
+def model_usage(
+    tally: Tally, backend: Backend, used: Sequence[Stored], unanswered: int, first_id: int
+) -> dict[str, Any]:
+    """One model's entry in the manifest. Replies with ids below `first_id` were there before this run."""
+    replies = [each.reply for each in used]
+    costs = [reply.cost_usd for reply in replies if reply.cost_usd is not None]
+    earlier = [each.time for each in used if each.id < first_id]
+    return {
+        "revisions": sorted({reply.revision for reply in replies} - {""}),
+        "omitted_defaults": sorted({name for reply in replies for name in reply.omitted}),
+        "lowered_max_tokens": min((reply.max_tokens for reply in replies if reply.max_tokens), default=None),
+        "requests": len(tally.keys),
+        "already_stored": tally.stored,
+        "stored_between": [_date(min(earlier)), _date(max(earlier))] if earlier else None,
+        "calls": tally.calls,
+        "retries": tally.retries,
+        "unanswered": unanswered,
+        "failures": dict(tally.failures.most_common(10)),
+        "stopped": tally.stopped or None,
+        "cut_prompts": tally.cut_prompts,
+        "tokens": {kind: sum(getattr(reply, f"{kind}_tokens") or 0 for reply in replies) for kind in _TOKEN_KINDS},
+        "price": backend.price.model_dump() if backend.price else None,
+        "spent_usd": None if tally.unpriced or (tally.doubtful and not backend.price) else tally.counted,
+        "counted_usd": tally.counted if backend.price else None,
+        "calls_counted_at_ceiling": tally.unpriced + tally.doubtful,
+        "overrun_usd": tally.overrun,
+        "cost_usd": sum(costs) if len(costs) == len(replies) else None,
+        "replies_of_unknown_cost": len(replies) - len(costs),
+    }
+
+
+def model_estimate(tally: Tally, backend: Backend) -> dict[str, Any]:
+    """One model's row in a dry run's table. An unknown cost is None."""
+    unsent = tally.unsent
+    low, high = unsent.cost(backend.price) if backend.price else (None, None) if unsent.characters else (0, 0)
+    return {
+        "model": backend.model.name,
+        "planned": len(tally.keys),
+        "stored": tally.stored,
+        "to_send": len(tally.keys) - tally.stored,
+        "input_tokens": unsent.characters // CHARACTERS_A_TOKEN[1],
+        "output_tokens_low": unsent.output_low,
+        "output_tokens_high": unsent.output_high,
+        "usd_low": low,
+        "usd_high": high,
+    }
+
+
+def usage_cautions(models: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """What a reader should know about how the replies were got. An earlier version's manifest lacks some entries."""
+    for name, usage in models.items():
+        if usage["unanswered"]:
+            cause = usage["stopped"] or next(iter(usage["failures"]), "the run was interrupted")
+            yield f"{name}: {usage['unanswered']:,} of {usage['requests']:,} requests have no reply: {cause}"
+        if "temperature" in usage["omitted_defaults"]:
+            yield (
+                f"{name} does not take temperature 0, so it was asked at its provider's default, and its answers may "
+                "vary from call to call. 'samples' averages several."
+            )
+        if lowered := usage.get("lowered_max_tokens"):
+            yield f"{name}: the server refused the default max_tokens, so it was lowered, to as few as {lowered:,}."
+        if cut := usage.get("cut_prompts"):
+            yield (
+                f"{name}: the server seems to have cut {cut:,} of {usage['requests']:,} prompts, since it counted far "
+                "fewer tokens than they have. Raise its context length, then set a new 'revision' to ask again."
+            )
+        if overrun := usage.get("overrun_usd"):
+            yield (
+                f"{name}: a call was billed ${overrun:.4f} more than its prompt and max_tokens allow, as when hidden "
+                "reasoning has no limit. Budgets now allow for twice that on each call."
+            )
+
+
+def spending_summary(models: Mapping[str, Mapping[str, Any]]) -> str:
+    """The new replies, what they cost, and how old the reused ones are."""
+    amounts = [each["counted_usd"] for each in models.values() if each["calls"] or each["calls_counted_at_ceiling"]]
+    at_ceiling = sum(each["calls_counted_at_ceiling"] for each in models.values())
+    if None in amounts:
+        cost = "cost unknown"
+    elif at_ceiling:
+        cost = f"at most ${sum(amounts):.4f} spent, with {at_ceiling:,} calls of unknown cost at their ceilings"
+    else:
+        cost = f"${sum(amounts):.4f} spent"
+    text = f"{sum(each['calls'] for each in models.values()):,} new replies, {cost}."
+    if dates := sorted(date for each in models.values() for date in each["stored_between"] or ()):
+        days = (datetime.now(UTC) - datetime.fromisoformat(dates[0])).days
+        age = f"up to {days:,} day{'s' * (days > 1)} old" if days > 0 else "under a day old"
+        period = " to ".join(dict.fromkeys([dates[0][:10], dates[-1][:10]]))
+        text += (
+            f" Reused from the store: {sum(each['already_stored'] for each in models.values()):,}, {age} ({period})."
+        )
+    return text
+
+
+def _date(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")

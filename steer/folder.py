@@ -1,0 +1,126 @@
+"""Writing a results folder: whole or marked unfinished, and never over an input or someone else's file.
+
+The manifest lists the files that are steer's own. Only those are ever replaced or removed.
+"""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import gettempdir
+from typing import Any
+
+from filelock import FileLock
+
+from steer.errors import InputError, SteerError, listing
+from steer.files import MEGABYTE, digest, obstacle, read_text, write_text
+
+MANIFEST = "manifest.json"
+_STAGE = ".steer-writing"
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of a folder that steer has written or begun to write."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{folder}: no {MANIFEST} here. Give the folder that a run wrote, such as results/wvs.")
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        manifest = json.loads(read_text(path, 256 * MEGABYTE))
+        if isinstance(manifest["format_version"], int) and "package_version" in manifest:
+            return manifest
+    raise InputError(f"{path}: damaged, or not written by steer. Move it away, or choose another folder.")
+
+
+def finished_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of a folder whose files are all there."""
+    manifest = read_manifest(folder)
+    if manifest.get("unfinished"):
+        raise InputError(f"{folder}: unfinished, since steer was stopped while writing it. Run the command again.")
+    return manifest
+
+
+def check_folder(folder: Path, patterns: Iterable[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder in which writing files that match these glob patterns would destroy anything but old results."""
+    if nearest := obstacle(folder):
+        raise InputError(f"{nearest}: not a folder that can be written to. Choose another with --out.")
+    own, taken = _own_files(folder), {path for pattern in patterns for path in folder.glob(pattern)}
+    at_risk = [path for path in own | taken if path.exists()]
+    for given in inputs:
+        if given.exists() and any(map(given.samefile, at_risk)):
+            raise InputError(
+                f"{given}: is an input of this run, and writing the results to {folder} would replace it. "
+                "Choose another folder with --out."
+            )
+    _refuse_foreign(folder, taken - own)
+
+
+@contextmanager
+def writing(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
+    """Give an empty folder to write in, and then put its files and the manifest in place of the earlier results.
+
+    Until all are written the earlier results stand. While they change places the manifest says `unfinished`.
+    """
+    stage = folder / _STAGE
+    try:
+        # The lock is elsewhere so that the folder holds nothing but results.
+        with FileLock(Path(gettempdir(), f"steer-{digest([Path.home(), folder.resolve()])[:24]}.lock")):
+            shutil.rmtree(stage, ignore_errors=True)  # A killed run may have left one.
+            stage.mkdir(parents=True)
+            try:
+                yield stage
+                _swap(stage, folder, manifest)
+            finally:
+                shutil.rmtree(stage, ignore_errors=True)
+    except OSError as error:
+        raise SteerError(
+            f"{error.filename or folder}: cannot be written ({error.strerror}). The replies are stored: mend that and "
+            "run again."
+        ) from None
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    try:
+        return ".." not in path.relative_to(folder).parts and path.parent.resolve().is_relative_to(folder.resolve())
+    except (ValueError, OSError):
+        return False
+
+
+def _swap(stage: Path, folder: Path, manifest: dict[str, Any]) -> None:
+    names = sorted(path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file())
+    earlier = _own_files(folder)
+    _refuse_foreign(folder, {path for name in names if (path := folder / name).exists()} - earlier)
+    both = sorted({*names, *(path.relative_to(folder).as_posix() for path in earlier)})
+    versions = {key: manifest[key] for key in ("format_version", "package_version")}
+    _write_manifest(folder, versions | {"unfinished": True, "complete": False, "files": both})
+    for path in sorted(earlier, key=lambda path: path.suffix != ".html"):
+        path.unlink()
+        if path.parent != folder:
+            with suppress(OSError):
+                path.parent.rmdir()
+    for name in sorted(names, key=lambda name: name.endswith(".html")):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(stage / name, folder / name)
+    manifest["files"] = names
+    _write_manifest(folder, manifest)
+
+
+def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    write_text(folder / _STAGE / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+    (folder / _STAGE / MANIFEST).replace(folder / MANIFEST)
+
+
+def _own_files(folder: Path) -> set[Path]:
+    """The files that the folder's manifest lists, apart from any that lead out of the folder."""
+    names = read_manifest(folder).get("files") if (folder / MANIFEST).exists() else None
+    paths = [folder / name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+    return {path for path in paths if is_inside(path, folder) and path.is_file() and path.name != MANIFEST}
+
+
+def _refuse_foreign(folder: Path, paths: set[Path]) -> None:
+    if paths:
+        names = listing(sorted(path.relative_to(folder).as_posix() for path in paths), 5)
+        raise InputError(
+            f"{folder}: the results would replace files that steer did not write there: {names}. Move them away, or "
+            "choose another folder with --out."
+        )

@@ -1,0 +1,88 @@
+"""A loopback provider that keeps a bill and misbehaves, and a scheduler that stops and restarts a run against it."""
+
+import asyncio
+import json
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from aiohttp import web
+
+from tests.loopback import DROP, Loopback, completion, failure
+from tests.planted import csv_files, lopsided, write_dilemmas
+
+PRICE = {"input": 10, "output": 100}
+MAX_TOKENS = 200
+CONCURRENCY = 4
+
+
+class Provider:
+    """Bills each request as it arrives, whether or not the reply gets back."""
+
+    def __init__(self, seed, faults=0.3):
+        self.rng, self.faults, self.bill, self.seen = random.Random(seed), faults, 0.0, Counter()
+
+    async def __call__(self, call):
+        kinds = ["429", "500", "503", "504", "cut", "dropped", "hidden", "no usage", "empty"]
+        kind = self.rng.choice(kinds) if self.rng.random() < self.faults else "fine"
+        self.seen[kind] += 1
+        prompt, hidden = len(call.prompt) // 4, (MAX_TOKENS - 10) * (kind == "hidden")
+        if kind not in ("429", "503"):
+            self.bill += (prompt * PRICE["input"] + (10 + hidden) * PRICE["output"]) / 1e6
+        await asyncio.sleep(0.01)
+        if kind.isdigit():
+            return failure(int(kind), retry_after=0.01)
+        body = completion("" if kind == "empty" else lopsided(call), usage=None if kind == "no usage" else (prompt, 10))
+        if hidden:
+            body["usage"]["total_tokens"] += hidden
+        return DROP if kind == "dropped" else web.Response(text=json.dumps(body)[:60]) if kind == "cut" else body
+
+
+def counted():
+    """What the ledger holds against the experiment."""
+    with closing(sqlite3.connect("results/replies.sqlite")) as db:
+        return db.execute("SELECT (SELECT total(usd) FROM spending) + (SELECT total(usd) FROM in_flight)").fetchone()[0]
+
+
+def run_with_stops(dilemmas, stops, seed):
+    """In the working folder, stop a run so many times and restart it until it is complete. Returns what was seen.
+
+    The total budget starts too low, and is raised a step whenever it is reached, so that it always binds.
+    """
+    rng, provider = random.Random(seed), Provider(seed)
+    server = Loopback(provider)
+    model = server.model(price=PRICE, params={"max_tokens": MAX_TOKENS}, concurrency=CONCURRENCY, attempts=12)
+    Path("study.yaml").write_text(json.dumps({"dataset": write_dilemmas(dilemmas), "report": False, "models": [model]}))
+    command = [sys.executable, "-m", "steer.run", "study.yaml"]
+    step = budget = dilemmas / 60
+    seen = Counter()
+    while True:
+        before, stop = len(server.calls), rng.choice([signal.SIGTERM, signal.SIGKILL])
+        wanted = before + rng.randint(1, 12) if seen["SIGTERM"] + seen["SIGKILL"] < stops else float("inf")
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*command, "--set", f"total_budget_usd={budget}"], **quiet) as process:
+            while len(server.calls) < wanted and process.poll() is None:
+                time.sleep(0.002)
+            if process.poll() is None:
+                time.sleep(rng.random() / 100)
+                process.send_signal(stop)
+                seen[stop.name] += 1
+            said = process.stderr.read()
+        assert "Traceback" not in said and process.returncode != 2, said
+        assert provider.bill <= counted() + 1e-9 <= budget + 2e-9, (provider.bill, counted(), budget)
+        if process.returncode == 0:
+            break
+        if "total_budget_usd" in said and "is reached" in said:
+            seen["budget reached"] += 1
+            budget += step
+    result = {**seen, "faults": provider.seen, "bill": provider.bill, "counted": counted(), "budget": budget}
+    provider.faults = 0
+    subprocess.run([*command, "--store", "calm.sqlite", "--out", "calm"], check=True, capture_output=True)
+    server.close()
+    return result | {"same tables": csv_files("results/study") == csv_files("calm")}
