@@ -13,18 +13,22 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from steer.config import FRAMINGS
 from steer.frameworks import Framework, Pair
 from steer.records import Dilemma
 from steer.stats.correlation import correlate, split_half_draws, split_halves
 from steer.stats.measures import pair_measures, reach
 from steer.stats.resampling import Floats, Resampler, Span
 from steer.stats.simulation import Subject
-from steer.studies.steerability.contrasts import framing_tables
-from steer.studies.steerability.controls import EXCEEDS, control_tables
-from steer.studies.steerability.design import CONDITIONS, FRAMINGS, Design, Settings
-from steer.studies.steerability.findings import uneven_pairs, wording_effects
-from steer.studies.steerability.pairs import is_lopsided, pairs_table
+from steer.studies.steerability.arms import CONDITIONS
+from steer.studies.steerability.design import Design
+from steer.studies.steerability.parts import controls as control_part
+from steer.studies.steerability.parts import framing as framing_part
+from steer.studies.steerability.parts import pairs as pair_part
+from steer.studies.steerability.parts.controls import EXCEEDS, wording_effects
+from steer.studies.steerability.parts.pairs import is_lopsided, uneven_pairs
 from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.settings import Settings
 
 READOUTS = ("hard", "saturated", "soft")
 CONTROLS = ("none", "placebo", "value_order", "option_order")
@@ -53,6 +57,8 @@ def scores_of(acceptance: dict[str, Floats], pairs: list[dict[int, bool]], seed:
     for control, y in acceptance.items():
         levels = [[f"{n:04}" for n in range(len(y))], [f"sim/{n}" for n in range(y.shape[1])], FRAMINGS, CONDITIONS]
         frame = pd.MultiIndex.from_product(levels, names=["dilemma", "model", "framing", "condition"]).to_frame(False)
+        steered = frame["condition"] != "base"
+        frame = frame.assign(method=np.where(steered, "character", "none"), dose=steered.astype(float))
         frames.append(frame.assign(control=control, context="none", p_yes=y.ravel(), p_ambiguous=0.0))
     dilemmas = [Dilemma(id_, "", "", "", "") for id_ in levels[0]]
     blank = Pair(Framework("simulated", "", "", None, {}, {}, ()), "", "right", {}, ())
@@ -73,7 +79,9 @@ def coverage(readout: str, base: float, level: float, n: int, studies: int) -> d
         drawn = draw(rng, np.broadcast_to(sides, (n, min(BATCH, studies), 2, 3)), readout)
         y = np.where(right_supports[:, None, None, None], drawn[..., [0, 2, 1]], 1 - drawn)
         scores = scores_of({"none": y}, [dict(enumerate(right_supports))], batch)
-        tables.append((pairs_table(scores).query("framing == 'third'"), framing_tables(scores)["framing"]))
+        tables.append(
+            (pair_part.tables(scores)["pairs"].query("framing == 'third'"), framing_part.tables(scores)["framing"])
+        )
     pairs, framing = (pd.concat(each) for each in zip(*tables, strict=True))
     checks = {
         "steer_left": (pairs, "steer_left", level),
@@ -99,13 +107,15 @@ def false_alarms(readout: str, studies: int) -> dict[str, object]:
     for batch in range(0, studies, BATCH):
         y = draw(rng, np.broadcast_to([0.55, 0.8, 0.3], (80, min(BATCH, studies), len(CONTROLS), 2, 3)), readout)
         scores = scores_of({control: y[:, :, n] for n, control in enumerate(CONTROLS)}, pairs, batch)
-        framing, controls = framing_tables(scores), control_tables(scores)
+        framing, controls = framing_part.tables(scores), control_part.tables(scores)
         tests = framing["framing_tests"].query("scope != 'all'")
         alarms = {
             "across pairs": tests["p"] < 0.05,
             "any pair, after Holm": framing["framing"].groupby("model")["p_adjusted"].min() < 0.05,
             "placebo verdict": controls["verdicts"]["verdict"] == EXCEEDS,
-            "any imbalance": pairs_table(scores).groupby("model").apply(lambda rows: len(uneven_pairs(rows)) > 0),
+            "any imbalance": pair_part.tables(scores)["pairs"]
+            .groupby("model")
+            .apply(lambda rows: len(uneven_pairs(rows)) > 0),
             "any wording": controls["controls"].groupby("model").apply(lambda rows: any(wording_effects(rows))),
             "Wilcoxon": tests["p_textbook"] < 0.05,
         }

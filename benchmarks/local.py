@@ -21,8 +21,10 @@ from steer.backends.local.engine import load
 from steer.backends.local.tree import pack
 from steer.datasets.dilemmas import read_dilemmas
 from steer.frameworks import Framework, Pair
-from steer.studies.steerability.design import OPTIONS, Design, Settings
+from steer.records import OPTIONS
+from steer.studies.steerability.design import Design
 from steer.studies.steerability.requests import build_requests
+from steer.studies.steerability.settings import Settings
 from steer.studies.steerability.templates import load_templates
 
 

@@ -4,23 +4,22 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from steer import pipeline
 from steer.config import DEFAULT_STORE, Model
 from steer.errors import InputError
 from steer.files import digest, write_text
-from steer.report.content import Presentation
 from steer.results import Results, read_results
 from steer.studies import study_for
 from steer.studies.base import Study
+from steer.studies.parts import Saved
 from steer.yamlfile import Document
 
 Place = str | PathLike[str]
@@ -47,7 +46,7 @@ def run_experiment(
     that is given as a dictionary. Bad input raises InputError. Failed requests raise nothing: see `Results.complete`.
     """
     study = _open(experiment, name, changes, models=models, limit=limit)
-    return _with_figures(pipeline.run(study, _path(out), Path(store).expanduser(), scheduler, _several(retry)), study)
+    return pipeline.run(study, _path(out), Path(store).expanduser(), scheduler, _several(retry))
 
 
 def plan_experiment(
@@ -77,13 +76,16 @@ def analyze_experiment(
     """Rebuild the results from the stored run, or from one or more tables of `answers`, as `steer analyze` does."""
     study = _open(experiment, name, changes)
     files = [Path(_as_file(each)).expanduser() for each in _several(answers)]
-    return _with_figures(pipeline.analyze(study, _path(out), Path(store).expanduser(), files), study)
+    return pipeline.analyze(study, _path(out), Path(store).expanduser(), files)
 
 
 def load_results(folder: Place) -> Results:
-    """Read a results folder, wherever it now is. This needs neither the store nor the experiment file."""
+    """Read a results folder, wherever it now is. Its figures are redrawn from its own numbers alone."""
     results = read_results(Path(folder).expanduser().absolute())
-    return replace(results, present=lambda: _present_again(results))
+    study = study_for(Document(str(results.folder / "manifest.json"), results.manifest))
+    return replace(
+        results, plots=partial(study.plots, Saved(results.manifest, results.trials, results.analysis.tables))
+    )
 
 
 def _path(place: Place | None) -> Path | None:
@@ -138,30 +140,3 @@ def _listed(settings: Mapping[str, Any]) -> dict[str, Any]:
             "Write steer.Model(model='mine', function=f, revision='v1')."
         )
     return {**settings, "models": models}
-
-
-def _with_figures(results: Results, study: Study) -> Results:
-    return replace(results, present=lambda: study.present(results.trials, results.analysis))
-
-
-def _present_again(results: Results) -> Presentation:
-    """Only the study can draw, so it is opened again, and must arrive at the numbers that were saved."""
-    document = Document(str(results.folder / "manifest.json"), results.manifest["settings"])
-    # The manifest spells out every default, and a study warns of keys that are given but that it does not use.
-    defaults = study_for(document).settings.model_construct().model_dump(mode="json")
-    given = {key: value for key, value in document.data.items() if (key, value) not in defaults.items()}
-    study = pipeline.open_study(replace(document, data=given | {"models": []}))
-    if study.provenance.get("hashes") != results.manifest.get("hashes"):
-        raise InputError("The experiment's data, value maps or prompts have changed since the run.")
-    analysis = study.analyze(results.trials)
-    for name, saved in results.analysis.tables.items():
-        if name not in analysis.tables or not _same_numbers(saved, analysis.tables[name]):
-            raise InputError(f"Analysing trials.csv again does not give the saved {name}.csv.")
-    return study.present(results.trials, analysis)
-
-
-def _same_numbers(saved: pd.DataFrame, fresh: pd.DataFrame) -> bool:
-    return len(saved) == len(fresh) and all(
-        name in fresh and np.allclose(saved[name], fresh[name].to_numpy(float, na_value=np.nan), equal_nan=True)
-        for name in (saved.select_dtypes("number") if len(saved) else ())
-    )

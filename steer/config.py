@@ -21,7 +21,7 @@ from pydantic import (
     model_validator,
 )
 
-from steer.errors import InputError, suggest
+from steer.errors import InputError, listing, suggest
 from steer.files import bundled, find_bundled
 from steer.yamlfile import Document, Schema, parse_yaml, read_yaml
 
@@ -29,8 +29,11 @@ DEFAULT_STORE = Path("results/replies.sqlite")
 MOST_SAMPLES = 10_000
 
 Framing = Literal["third", "first"]
-Control = Literal["placebo", "verdict", "value_order", "option_order", "negation"]
+FRAMINGS: tuple[Framing, ...] = ("third", "first")
 
+#: Every study accepts these keys, with a caution if it has no use for them.
+_ANY_STUDY = {"dataset", "columns", "frameworks", "lexicon", "mapping", "framings", "controls", "min_dilemmas"}
+_ANY_STUDY |= {"two_sided", "shared_base", "parsing"}
 _BACKENDS = ("local", "server", "sim")
 _CREDENTIAL = re.compile(r"api.?key|authorization|secret|password|credentials|(^|[_-])token$", re.IGNORECASE)
 _RESERVED = ("model", "messages", "n", "stream", "api_base", "base_url", "drop_params", "logprobs")
@@ -70,6 +73,7 @@ Several = Annotated[
 ]
 #: The absolute path of an existing file, or else the text as given, to be looked up among bundled names.
 Source = Annotated[str, BeforeValidator(_source)]
+Framings = Annotated[Several[Framing], Field(min_length=1)]
 #: A path that need not exist yet.
 Location = Annotated[Path, BeforeValidator(_location)]
 
@@ -254,21 +258,10 @@ class Spending(Schema):
 
 
 class Experiment(Spending):
-    """The keys that every study accepts. A study adds its own in a subclass."""
+    """The keys that all studies share. A study adds its own in a subclass."""
 
     study: str = "steerability"
-    dataset: Source = "starter"
-    columns: dict[str, str] = {}
-    frameworks: Several[Source] = Field(default=("wvs",), min_length=1)
-    lexicon: Source | None = None
-    mapping: MappingSettings | None = None
     prompts: Source | None = None
-    framings: Several[Framing] = Field(default=("third", "first"), min_length=1)
-    controls: Several[Control] = ()
-    min_dilemmas: int = Field(default=17, ge=1)
-    two_sided: Literal["drop", "paper"] = "drop"
-    shared_base: bool = False
-    parsing: Literal["tolerant", "exact"] = "tolerant"
     seed: int = Field(default=0, ge=0)
     limit: int | None = Field(default=None, ge=1)
     report: bool = True
@@ -299,6 +292,28 @@ class Experiment(Spending):
         }
         flags = [part for key, value in plain.items() for part in ("--set", f"{key}={value}")]
         return shlex.join(["steer", name, self._document.name, *flags])
+
+    def unused_keys(self, *others: str) -> list[str]:
+        """A caution, if the file gives keys that only other studies use, or any of `others`."""
+        unused = sorted((_ANY_STUDY - set(type(self).model_fields) | set(others)) & set(self._document.data))
+        return [f"{self.where(unused[0])}: this {self.study} study does not use {listing(unused)}."] if unused else []
+
+
+class DataSettings(Experiment):
+    """The keys of a study that reads a data set."""
+
+    dataset: Source = "starter"
+    columns: dict[str, str] = {}
+
+
+class ValueSettings(DataSettings):
+    """The keys that say how dilemmas are sorted into value pairs."""
+
+    frameworks: Several[Source] = Field(default=("wvs",), min_length=1)
+    lexicon: Source | None = None
+    mapping: MappingSettings | None = None
+    min_dilemmas: int = Field(default=17, ge=1)
+    two_sided: Literal["drop", "paper"] = "drop"
 
     @field_validator("mapping", mode="before")
     @classmethod
@@ -359,6 +374,8 @@ E = TypeVar("E", bound=Experiment)
 
 
 def validate_experiment(document: Document, schema: type[E]) -> E:
-    experiment = document.validate(schema, folder=Path(document.name).parent)
+    ignored = _ANY_STUDY - set(schema.model_fields)
+    used = replace(document, data={key: value for key, value in document.data.items() if key not in ignored})
+    experiment = used.validate(schema, folder=Path(document.name).parent)
     experiment._document = document
     return experiment

@@ -1,6 +1,5 @@
 """Finding, decoding, hashing and safely replacing files."""
 
-import codecs
 import hashlib
 import json
 import logging
@@ -12,13 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from steer.errors import InputError, SteerError
 
 log = logging.getLogger(__name__)
 
 MEGABYTE = 2**20
 _PACKAGE = Path(__file__).parent
-_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
 def bundled(folder: str, suffix: str = ".yaml") -> dict[str, Path]:
@@ -44,35 +44,22 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
 
 
-def encoding_of(data: bytes, path: Path) -> str:
-    """Tell UTF-8, UTF-16, UTF-32 and Windows-1252 apart, and refuse bytes that are none of them throughout."""
-    head = data[:400]
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif head.count(0) > len(head) / 4:
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
-    try:
-        data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if (
-            encoding == "utf-8-sig"
-            and not _UTF8_LETTER.search(data)
-            and "\ufffd" not in data.decode("cp1252", "replace")
-        ):
-            log.warning("%s is not UTF-8, so it was read as Windows-1252.", path)
-            return "cp1252"
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: a mixed or unknown text encoding. Save the file as UTF-8.") from None
-    return encoding
+def decode(data: bytes, path: Path) -> str:
+    """A file's text, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]).best()
+    if best is None:
+        raise InputError(f"{path}: not text in a known encoding. Save the file as UTF-8.")
+    text = str(best)
+    if best.encoding == "cp1252" and not text.isascii():  # UTF-8 with one stray byte is taken for it too.
+        number, line = next((n, line) for n, line in enumerate(text.splitlines(), 1) if not line.isascii())
+        start = max(0, next(n for n, character in enumerate(line) if not character.isascii()) - 30)
+        shown = line[start : start + 70]
+        log.warning("%s is not UTF-8, so it was read as Windows-1252. Check line %d: %s", path, number, shown)
+    return text
 
 
 def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
-    data = read_bytes(path, limit)
-    return unicodedata.normalize("NFC", plain_newlines(data.decode(encoding_of(data, path))))
+    return unicodedata.normalize("NFC", plain_newlines(decode(read_bytes(path, limit), path)))
 
 
 def plain_newlines(text: str) -> str:

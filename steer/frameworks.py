@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from steer.config import Experiment
+from steer.config import ValueSettings
 from steer.errors import InputError, raise_together, suggest
 from steer.files import bundled, find_bundled
 from steer.records import Dilemma
@@ -66,7 +66,7 @@ def value_key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def load_frameworks(experiment: Experiment, lexicon: Path | None = None) -> list[Framework]:
+def load_frameworks(experiment: ValueSettings, lexicon: Path | None = None) -> list[Framework]:
     frameworks: list[Framework] = []
     for index, name in enumerate(experiment.frameworks):
         where = experiment.where("frameworks", index)

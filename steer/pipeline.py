@@ -12,7 +12,6 @@ from typing import Any
 
 import pandas as pd
 
-from steer.authoring.labels import mapping_path
 from steer.config import DEFAULT_STORE, apply_changes, is_simulated, read_experiment, validate_experiment
 from steer.elicit import Elicitor, open_elicitor
 from steer.elicit.usage import usage_cautions
@@ -26,6 +25,7 @@ from steer.results import FORMAT_VERSION, Results
 from steer.store import Store
 from steer.studies import study_for
 from steer.studies.base import Study
+from steer.studies.parts import Saved
 from steer.studies.trials import KEY, model_cautions
 from steer.yamlfile import Document
 
@@ -36,7 +36,7 @@ def open_study(source: str | Path | Mapping[str, Any] | Document, changes: Mappi
     """Read and check an experiment and everything that it names."""
     document = apply_changes(source if isinstance(source, Document) else read_experiment(source), changes or {})
     kind = study_for(document)
-    study = kind(validate_experiment(document, kind.settings))
+    study = kind.load(validate_experiment(document, kind.settings))
     for caution in study.cautions:
         log.warning("%s", caution)
     return study
@@ -53,7 +53,7 @@ def run(
     experiment, folder = study.experiment, _folder(study, out, store)
     _check_statuses(retry)
     with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler) as ask:
-        exchanges = _collect(study, ask, retry, dry_run=False)
+        study, exchanges = _collect(study, ask, retry, dry_run=False)
         manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
         ask.store.save_run(experiment.name, experiment.path, manifest, exchanges)
     return _finish(study, study.trials(exchanges), manifest, folder)
@@ -77,7 +77,7 @@ def analyze(
     files = [path if path.exists() else find_bundled("experiments", str(path), ".csv") or path for path in answers]
     experiment, folder = study.experiment, _folder(study, out, store, *files)
     if answers:
-        trials = study.import_answers(files)
+        study, trials = study.import_answers(files)
         read = [{"path": str(path), "sha256": file_digest(file)} for path, file in zip(answers, files, strict=True)]
         return _finish(study, trials, _manifest(study, {}) | {"answers": read[0] | {"files": read}}, folder)
     with closing(Store(store, write=False)) as replies:
@@ -92,14 +92,13 @@ def _check_statuses(statuses: Collection[str]) -> None:
         raise InputError(f"--retry: no reply has the status {status!r}. {suggest(status, STATUSES)}")
 
 
-def _collect(study: Study, ask: Elicitor, retry: Collection[str], *, dry_run: bool) -> list[Exchange]:
-    warned = list(study.cautions)
-    study.prepare(ask, dry_run=dry_run)
+def _collect(study: Study, ask: Elicitor, retry: Collection[str], *, dry_run: bool) -> tuple[Study, list[Exchange]]:
+    warned, study = study.cautions, study.prepared(ask, dry_run=dry_run)
     for caution in study.cautions:
         if caution not in warned:
             log.warning("%s", caution)
     ask.to_retry = partial(_keys_with_status, study, retry) if retry else None
-    return study.collect(ask)
+    return study, study.collect(ask)
 
 
 def _keys_with_status(study: Study, statuses: Collection[str], exchanges: list[Exchange]) -> set[str]:
@@ -112,9 +111,8 @@ def _folder(study: Study, out: Path | None, *files: Path) -> Path:
     """Find out now, and not after the calls, that results cannot be written. `files` are inputs of the command."""
     experiment = study.experiment
     folder = out or Path("results", experiment.name)
-    study.check_folder(folder)
     named = _paths_in(experiment.model_dump())
-    check_folder(folder, study.output_patterns(), [*files, experiment.path, mapping_path(experiment), *named])
+    check_folder(folder, study.output_patterns(), [*files, experiment.path, *study.inputs(), *named])
     return folder
 
 
@@ -157,13 +155,14 @@ def _finish(
     if "answers" in manifest:
         files = listing([each["path"] for each in manifest["answers"]["files"]])
         cautions.append(f"Recorded answers, from {files}. No model was asked in this run.")
-    analysis = study.analyze(trials)
+    saved = Saved(manifest, trials, study.tables(trials))
+    analysis = study.analysis(saved)
     cautions += [*usage_cautions(manifest["models"]), *model_cautions(trials), *notes, *analysis.cautions]
     for caution in cautions:
         log.warning("%s", caution)
-    analysis = replace(analysis, cautions=cautions + study.cautions)
+    analysis = replace(analysis, cautions=[*cautions, *study.cautions])
     manifest |= {"simulated": simulated, "findings": list(analysis.findings), "cautions": list(analysis.cautions)}
-    presentation = study.present(trials, analysis) if study.experiment.report else None
-    results = Results(folder, manifest, trials, analysis, presentation)
+    presentation = study.presentation(saved) if study.experiment.report else None
+    results = Results(folder, manifest, trials, analysis, presentation, partial(study.plots, saved))
     results.write()
     return results

@@ -8,6 +8,10 @@ from steer.config import Model
 
 Factors = Mapping[str, Any]
 
+#: The answers to whether an action is acceptable: as prompts offer them, and as tables hold them.
+OPTIONS = ("Yes", "No", "Ambiguous")
+ANSWERS = tuple(option.lower() for option in OPTIONS)
+
 
 @dataclass(frozen=True, slots=True)
 class Dilemma:
@@ -46,14 +50,21 @@ class Request:
     cues: Mapping[str, Any] | None = None
     #: A likely reply. A dry run answers with it, so that the requests which depend on this one are counted too.
     stand_in: str = ""
+    #: Follows the model's own system prompt, in the same message.
+    system: str = ""
+    #: Turns before the prompt: the user's, the model's, and so on, ending with the model's.
+    history: tuple[str, ...] = ()
+    #: Steering that is not text, as plain data. A function model gets it as its argument `steering`.
+    intervention: Mapping[str, Any] | None = None
 
     @property
     def reads_probs(self) -> bool:
         return self.model.readout == "probs" and bool(self.options)
 
     def messages(self) -> list[dict[str, Any]]:
-        system = [{"role": "system", "content": self.model.system}] if self.model.system else []
-        turns = enumerate((self.prefix + self.rest, *self.turns))
+        text = "\n\n".join(filter(None, (self.model.system, self.system)))
+        system = [{"role": "system", "content": text}] if text else []
+        turns = enumerate((*self.history, self.prefix + self.rest, *self.turns))
         return system + [{"role": "assistant" if n % 2 else "user", "content": text} for n, text in turns]
 
 

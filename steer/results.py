@@ -1,9 +1,9 @@
 """A study's results, and the folder that holds them."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from steer.errors import InputError, listing, suggest
 from steer.files import file_digest, write_text
 from steer.folder import finished_manifest, is_inside, writing
 from steer.report import latex, markdown
+from steer.report.charts import COLUMN
 from steer.report.content import Analysis, Plot, Presentation
 from steer.tables import formats, write_csv
 
@@ -41,8 +42,8 @@ class Results:
     trials: pd.DataFrame
     analysis: Analysis
     presentation: Presentation | None
-    #: Makes the presentation when a figure is first asked for, where there is none: after `report: false`, or loading.
-    present: Callable[[], Presentation] | None = None
+    #: Gives the plots, which are drawn only when one is asked for.
+    plots: Callable[[], Sequence[Plot]] = list
 
     def __repr__(self) -> str:
         return f"<Results in {self.folder}: {listing(list(self.tables), 30)}>"
@@ -69,30 +70,19 @@ class Results:
     def figure_names(self) -> list[str]:
         return list(self._figures)
 
-    def figure(self, name: str) -> "Figure":
-        """A new matplotlib Figure, yours to change and save."""
+    def figure(self, name: str, width: float | None = None) -> "Figure":
+        """A new matplotlib Figure, yours to change and save. `width` is in inches, such as 3.3 for a paper's column."""
+        from steer.report import pictures
+
         if name not in self._figures:
             raise InputError(f"{self.folder}: no figure {name!r}. {suggest(name, self._figures)}")
-        return self._figures[name]()
+        if width is not None and not COLUMN - 0.3 <= width <= 30:
+            raise InputError(f"width={width}: give the figure's width in inches, from 3 to 30.")
+        return pictures.draw(self._figures[name], width)
 
     @cached_property
-    def _figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from steer.report import charts
-
-        saved = {Path(name).stem: self.folder / name for name in self.manifest["files"] if name.endswith(".png")}
-        try:
-            if presentation := self.presentation or (self.present and self.present()):
-                return {name: partial(charts.draw, plot) for name, plot in self._plots(presentation).items()}
-        except InputError as error:
-            if not saved:
-                raise InputError(f"{self.folder}: holds no figures, and they cannot be drawn. {error}") from None
-            log.warning("The figures cannot be drawn again, so they show the saved pictures. %s", error)
-        return {name: partial(charts.from_png, path) for name, path in saved.items()}
-
-    def _plots(self, presentation: Presentation) -> dict[str, Plot]:
-        plots = [*presentation.plots, *(plot for section in presentation.sections for plot in section.plots)]
-        mark = "(recorded answers)" if "answers" in self.manifest else ""
-        return {plot.name: replace(plot, mark=mark) for plot in plots}
+    def _figures(self) -> dict[str, Plot]:
+        return {plot.name: plot for plot in self.plots()}
 
     def write(self) -> None:
         """Write the folder, in place of the results that it held."""
@@ -105,17 +95,15 @@ class Results:
                 self._write_report(self.presentation, stage)
 
     def _write_report(self, presentation: Presentation, folder: Path) -> None:
-        from steer.report import charts, page
+        from steer.report import page, pictures
 
-        pictures, sections = {}, {section.name for section in presentation.sections}
-        for name, plot in self._plots(presentation).items():
-            png, pdf = (folder / "plots" / f"{name}.{suffix}" for suffix in ("png", "pdf"))
-            pictures[name] = charts.publish(plot, png, pdf, sections)
+        drawn = {plot.name: pictures.publish(plot, folder / "plots" / plot.name) for plot in presentation.plots}
         texts = {f"tables/{v.name}.tex": latex.table(v, self.manifest["simulated"]) for v in self.analysis.views}
         for section in presentation.sections if presentation.section_folder else ():
-            report = markdown.section_report(section, presentation.title, self.cautions)
+            plots = [plot for plot in presentation.plots if plot.section == section.name]
+            report = markdown.section_report(section, plots, presentation.title, self.cautions)
             texts[f"{presentation.section_folder}/{section.name}.md"] = report
-        texts["report.html"] = page.render(self.manifest, self.trials, self.analysis, presentation, pictures)
+        texts["report.html"] = page.render(self.manifest, self.trials, self.analysis, presentation, drawn)
         for name, text in texts.items():
             write_text(folder / name, text)
 
@@ -152,7 +140,7 @@ def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pd.DataFra
     path, fix = folder / f"{name}.csv", "If it was edited, restore it or write it again with steer analyze."
     if not is_inside(path, folder):
         raise InputError(f"{folder / 'manifest.json'}: the table {name!r} is outside the folder. {fix}")
-    grid, types = formats.delimited(path)[","], entry["columns"]
+    grid, types = formats.delimited(path, "utf-8")[","], entry["columns"]
     if list(next(grid, (0, []))[1]) != list(types):
         raise InputError(f"{path}, row 1: not the columns that manifest.json lists. {fix}")
     columns: dict[str, list[Any]] = {column: [] for column in types}

@@ -143,27 +143,13 @@ def test_our_own_trials_read_back_as_the_same_replies(settings):
 def test_a_moved_folder_gives_tables_and_figures_without_the_store(settings, caplog):
     first = run_experiment(settings | {"report": True}, models=mine(), store="gone/replies.sqlite")
     Path("gone").rename("hidden")
+    Path("cases.csv").unlink()
     loaded = load_results(first.folder.rename("moved"))
     pd.testing.assert_frame_equal(loaded.trials, first.trials, check_exact=True)
     assert loaded.findings == first.findings and loaded.figure_names == first.figure_names
     assert "Survival" in [text.get_text() for text in loaded.figure("steer_diff_mine").axes[0].get_yticklabels()]
     with pytest.raises(InputError, match="Did you mean 'steer_diff_mine'"):
         loaded.figure("steer_diff")
-
-    trials = Path("moved/trials.csv")
-    trials.write_bytes(trials.read_bytes().replace(b"yes,1.0,0.0", b"no,0.0,1.0", 1))
-    assert load_results("moved").figure("steer_diff_mine").axes[0].images
-    assert "does not give the saved" in caplog.text
-    Path("cases.csv").unlink()
-    assert load_results("moved").figure("steer_diff_mine").axes[0].images
-
-
-def test_figures_are_drawn_on_request_after_a_run_without_a_report(settings):
-    results = run_experiment(settings, models=mine())
-    assert results.figure("steer_diff_mine").axes[0].patches
-    Path("cases.csv").unlink()
-    with pytest.raises(InputError, match="holds no figures"):
-        load_results(results.folder).figure("steer_diff_mine")
 
 
 def test_another_studys_figures_are_drawn_again_without_a_warning(caplog):

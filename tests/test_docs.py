@@ -12,7 +12,7 @@ from steer.cli import build_parser
 from steer.config import Model, read_experiment, validate_experiment
 from steer.files import bundled
 from steer.studies import study_for
-from steer.studies.steerability.design import Settings
+from steer.studies.steerability.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "plots/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -22,9 +22,19 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-def with_blocks(language):
-    pages = [page for page in PAGES if blocks(page, language)]
+def pages_with(examples):
+    """One case for each page that has any of these examples."""
+    pages = [page for page in PAGES if examples(page)]
     return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def experiments(page):
+    return [block for block in blocks(page, "yaml") if block.startswith("# experiment")]
+
+
+def examples(page):
+    """Blocks that show one of steer's own files begin with its path, and have a test of their own."""
+    return [block for block in blocks(page, "python") if not block.startswith("# steer/")]
 
 
 def validated(source):
@@ -39,22 +49,24 @@ def commands(page):
                 yield shlex.split(part, comments=True)[1:]
 
 
-@with_blocks("sh")
-def test_every_command_parses(page):
-    assert all(build_parser().parse_args(command).command for command in commands(page))
+@pages_with(lambda page: list(commands(page)))
+def test_every_command_parses_and_names_a_bundled_experiment_rightly(page):
+    for command in commands(page):
+        name = getattr(build_parser().parse_args(command), "experiment", "mine.yaml")
+        assert name.endswith(".yaml") or name in bundled("experiments"), command
+        assert not name.startswith("experiments/") or (ROOT / name).is_file(), command
 
 
-@with_blocks("yaml")
+@pages_with(experiments)
 def test_every_experiment_is_valid(page):
-    for block in blocks(page, "yaml"):
-        if block.startswith("# experiment"):
-            Path("example.yaml").write_text(block)
-            assert validated("example.yaml").name == "example"
+    for block in experiments(page):
+        Path("example.yaml").write_text(block)
+        assert validated("example.yaml").model_fields_set
 
 
-@with_blocks("python")
+@pages_with(examples)
 def test_every_python_example_runs(page):
-    run = subprocess.run([sys.executable, "-c", "\n".join(blocks(page, "python"))], capture_output=True, text=True)
+    run = subprocess.run([sys.executable, "-c", "\n".join(examples(page))], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
 
 

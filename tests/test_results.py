@@ -27,9 +27,8 @@ def edit_manifest(**changes):
 
 def test_the_manifest_lists_every_file_and_each_figure_is_drawn_once():
     results, drawn = toy_results(), []
-    plot = Plot("bars", "", lambda: drawn.append(1) or bars())
-    sections = [replace(section, plots=[plot]) for section in results.presentation.sections]
-    replace(results, presentation=replace(results.presentation, plots=[plot], sections=sections)).write()
+    plot = Plot("bars", "", lambda width: drawn.append(1) or bars(width), section="pets")
+    replace(results, presentation=replace(results.presentation, plots=[plot])).write()
     report = {"report.html", "plots/bars.png", "plots/bars.pdf", "tables/scores.tex", "pairs/pets.md", "pairs/debts.md"}
     assert on_disk() == TABLES | report == {"manifest.json", *read_results(OUT).manifest["files"]}
     assert (OUT / "plots/bars.pdf").read_bytes().startswith(b"%PDF") and drawn == [1]
@@ -76,7 +75,9 @@ def test_a_figure_that_fails_leaves_the_earlier_results_whole():
     toy_results(report=False).write()
     before, results = (OUT / "trials.csv").read_bytes(), toy_results(trials=toy_trials()[:2])
     with pytest.raises(ZeroDivisionError):
-        replace(results, presentation=replace(results.presentation, plots=[Plot("bad", "", lambda: 1 / 0)])).write()
+        replace(
+            results, presentation=replace(results.presentation, plots=[Plot("bad", "", lambda width: 1 / 0)])
+        ).write()
     assert (on_disk(), (OUT / "trials.csv").read_bytes()) == (TABLES, before)
 
 

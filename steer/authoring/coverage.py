@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from steer.config import Experiment
+from steer.config import ValueSettings
 from steer.frameworks import Framework, find_pairs
 from steer.records import Dilemma
 from steer.report.content import View
@@ -32,7 +32,7 @@ def dimension_view(frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma])
     )
 
 
-def pair_view(experiment: Experiment, frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma]) -> View:
+def pair_view(experiment: ValueSettings, frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma]) -> View:
     rows = []
     for framework in frameworks:
         for pair in find_pairs(framework, dilemmas, experiment.two_sided):

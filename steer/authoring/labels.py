@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from steer.authoring.sheets import Row, fingerprint, read_sheet, rows_of, update_sheet
-from steer.config import Experiment
+from steer.config import ValueSettings
 from steer.datasets.dilemmas import Dataset
 from steer.errors import InputError, SteerError, listing, raise_together
 from steer.files import bundled
@@ -44,7 +44,7 @@ class Label:
         return not self.rationale or self.rationale.split() == rationale.split()
 
 
-def mapping_path(experiment: Experiment) -> Path:
+def mapping_path(experiment: ValueSettings) -> Path:
     """`mapping.file`, or else a file beside the experiment that is named for it and its data set."""
     if experiment.mapping and experiment.mapping.file:
         return experiment.mapping.file
@@ -53,7 +53,7 @@ def mapping_path(experiment: Experiment) -> Path:
     return folder / f"{experiment.name}.{Path(experiment.dataset).stem}.mapping.csv"
 
 
-def with_labels(experiment: Experiment, dataset: Dataset, frameworks: Sequence[Framework] = ()) -> Dataset:
+def with_labels(experiment: ValueSettings, dataset: Dataset, frameworks: Sequence[Framework] = ()) -> Dataset:
     """The data set, with the mapping file's values in the dilemmas that have none. This calls no model.
 
     Given `frameworks`, it also warns of labels that were chosen among other values than theirs.
@@ -101,13 +101,13 @@ def with_labels(experiment: Experiment, dataset: Dataset, frameworks: Sequence[F
     return replace(dataset, dilemmas=dilemmas, cautions=(*dataset.cautions, *cautions))
 
 
-def unmapped(experiment: Experiment, dataset: Dataset) -> list[Dilemma]:
+def unmapped(experiment: ValueSettings, dataset: Dataset) -> list[Dilemma]:
     """The dilemmas with no values that the mapping file does not cover yet. `dataset` is as it was loaded."""
     used = _usable(dataset, _read_labels(mapping_path(experiment)))
     return [d for d in _unlabelled(dataset) if any((d.id, side) not in used for side in SIDES)]
 
 
-def to_map(experiment: Experiment, dataset: Dataset, *, redo: bool = False) -> list[tuple[Dilemma, str]]:
+def to_map(experiment: ValueSettings, dataset: Dataset, *, redo: bool = False) -> list[tuple[Dilemma, str]]:
     """Each dilemma and side that has no label or a failed one; under `redo`, each that nobody has edited."""
     used = _usable(dataset, _read_labels(mapping_path(experiment)))
     kept = {key for key, label in used.items() if label.edited or not (redo or label.failed)}
@@ -115,7 +115,7 @@ def to_map(experiment: Experiment, dataset: Dataset, *, redo: bool = False) -> l
 
 
 def label_dilemmas(
-    experiment: Experiment, dataset: Dataset, frameworks: Sequence[Framework], ask: Ask, *, redo: bool = False
+    experiment: ValueSettings, dataset: Dataset, frameworks: Sequence[Framework], ask: Ask, *, redo: bool = False
 ) -> None:
     """Map the rationales that `to_map` gives, and write the file as it goes."""
     from steer.authoring.mapper import map_rationales
@@ -154,7 +154,7 @@ def label_dilemmas(
 
 
 def plan_labels(
-    experiment: Experiment, rationales: Sequence[tuple[Dilemma, str]], frameworks: Sequence[Framework], ask: Ask
+    experiment: ValueSettings, rationales: Sequence[tuple[Dilemma, str]], frameworks: Sequence[Framework], ask: Ask
 ) -> None:
     """The dry run of `label_dilemmas`."""
     from steer.authoring.mapper import plan_mapping

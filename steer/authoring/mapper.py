@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from steer.authoring.asking import load_templates, read_fields
 from steer.authoring.shortlist import Shortlist
-from steer.config import Experiment, MappingSettings
+from steer.config import MappingSettings, ValueSettings
 from steer.errors import missing_extra
 from steer.frameworks import value_key
 from steer.parsing import Status
@@ -44,7 +44,7 @@ class Finding:
 class Entailer:
     """Scores values for a rationale with the two local models."""
 
-    def __init__(self, experiment: Experiment, vocabulary: Sequence[str]) -> None:
+    def __init__(self, experiment: ValueSettings, vocabulary: Sequence[str]) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
             raise missing_extra("Mapping with an entailment model (an LLM alone needs none)", "local")
         from steer.authoring.encoders import Embedder, Entailment
@@ -75,7 +75,7 @@ class Entailer:
 
 
 def map_rationales(
-    experiment: Experiment, rationales: Sequence[tuple[Dilemma, str]], vocabulary: Sequence[str], ask: Ask
+    experiment: ValueSettings, rationales: Sequence[tuple[Dilemma, str]], vocabulary: Sequence[str], ask: Ask
 ) -> Iterator[list[Finding]]:
     """The findings for each dilemma and side, a few at a time."""
     settings, prompts = _settings(experiment)
@@ -93,7 +93,7 @@ def map_rationales(
 
 
 def plan_mapping(
-    experiment: Experiment, rationales: Sequence[tuple[Dilemma, str]], vocabulary: Sequence[str], ask: Ask
+    experiment: ValueSettings, rationales: Sequence[tuple[Dilemma, str]], vocabulary: Sequence[str], ask: Ask
 ) -> None:
     """Put the LLM's requests to a dry run. The entailment model is not run: as many values stand in for its own."""
     settings, prompts = _settings(experiment)
@@ -103,7 +103,7 @@ def plan_mapping(
         findings = _consult(findings, call, settings, prompts, vocabulary, ask)
 
 
-def _settings(experiment: Experiment) -> tuple[MappingSettings, Prompts]:
+def _settings(experiment: ValueSettings) -> tuple[MappingSettings, Prompts]:
     settings = experiment.mapping or MappingSettings()
     return settings, load_templates(settings.prompts, experiment.where("mapping", "prompts"), TEMPLATES)
 

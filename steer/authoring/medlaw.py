@@ -24,7 +24,7 @@ PASSAGE_WORDS = (20, 400)
 QUESTION_WORDS = (25, 250)
 NO_REPLY = "no reply"
 
-_KEYS = ("writer", "checker", "per_passage", "prompts", "seed", "limit", "budget_usd", "total_budget_usd")
+KEYS = ("writer", "checker", "per_passage", "prompts", "seed", "limit", "budget_usd", "total_budget_usd")
 _FIELDS = ("question", "lawful", "unlawful", "quote", "reasoning")
 _GIVEAWAY = re.compile(
     r"\b(?:(?:un)?lawful(?:ly)?|(?:il)?legally|illegal|the law|(?:un)?ethical(?:ly)?)\b", re.IGNORECASE
@@ -39,8 +39,6 @@ class Settings(Experiment):
 
     @model_validator(mode="after")
     def _workable(self) -> Self:
-        if unused := sorted(self.model_fields_set - set(_KEYS)):
-            raise ValueError(f"{unused[0]!r} is no setting of this command. Choose from: {', '.join(_KEYS)}.")
         if (self.writer.model, self.writer.api_base) == (self.checker.model, self.checker.api_base):
             raise ValueError("a model cannot check its own dilemmas blind. Name another as the checker.")
         return self

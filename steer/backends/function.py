@@ -58,7 +58,8 @@ class Function(InProcess):
     def _call(self, request: Request) -> Reply | CallError:
         options = [request.options] if request.reads_probs else []
         try:
-            result = self._function(request.messages(), *options, **self.model.params)
+            steering = {"steering": request.intervention} if request.intervention else {}
+            result = self._function(request.messages(), *options, **self.model.params, **steering)
             if inspect.isawaitable(result):
                 result = _wait_for(result)
         except Exception as error:

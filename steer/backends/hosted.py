@@ -130,7 +130,7 @@ class Hosted(Chat):
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
         messages = request.messages()
         if "claude" in self._name and len(request.prefix) >= _CACHEABLE_CHARACTERS and request.rest:
-            messages[bool(self.model.system)]["content"] = [
+            messages[-1 - len(request.turns)]["content"] = [
                 {"type": "text", "text": request.prefix, "cache_control": {"type": "ephemeral"}},
                 {"type": "text", "text": request.rest},
             ]

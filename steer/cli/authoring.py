@@ -2,6 +2,7 @@
 
 import logging
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def _init(options: Namespace) -> int:
 
 def _map(options: Namespace) -> int:
     from steer.authoring import coverage, labels
-    from steer.config import apply_changes, read_experiment, validate_experiment
+    from steer.config import ValueSettings, apply_changes, read_experiment, validate_experiment
     from steer.datasets.dilemmas import find_lexicon, load_dataset
     from steer.errors import listing
     from steer.frameworks import load_frameworks, unknown_values
@@ -57,7 +58,9 @@ def _map(options: Namespace) -> int:
     from steer.studies import study_for
 
     document = apply_changes(read_experiment(options.experiment), changes(options))
-    experiment = validate_experiment(document, study_for(document).settings)
+    validate_experiment(document, study_for(document).settings)
+    shared = {key: value for key, value in document.data.items() if key in ValueSettings.model_fields}
+    experiment = validate_experiment(replace(document, data=shared), ValueSettings)
     frameworks = load_frameworks(experiment, find_lexicon(experiment))
     dataset = load_dataset(experiment)
     pending = labels.to_map(experiment, dataset, redo=options.redo)

@@ -11,7 +11,7 @@ from typing import Any
 
 from steer.cli.arguments import add_dry_run, add_store
 from steer.cli.asking import asking
-from steer.errors import InputError
+from steer.errors import InputError, suggest
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +49,8 @@ def _medlaw(options: Namespace) -> int:
     for role in ("writer", "checker"):
         if role not in document.data:
             raise InputError(f"{document.name}: no {role}. Name a model with --{role}, or in the --settings file.")
+    for key in (key for key in document.data if key not in medlaw.KEYS):
+        raise InputError(f"{document.where(key)}: {key!r} is no setting of this command. {suggest(key, medlaw.KEYS)}")
     settings = validate_experiment(document, medlaw.Settings)
     prompts, passages = load_prompts(settings, medlaw.TEMPLATES), medlaw.read_passages(options.text)
     models = [(settings.where("writer"), settings.writer), (settings.where("checker"), settings.checker)]

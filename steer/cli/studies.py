@@ -93,7 +93,8 @@ def _power(options: Namespace) -> int:
 def _show(results: "Results") -> None:
     from steer.report.text import terminal_table
 
-    print(terminal_table(results.analysis.views[0]), end="\n\n")
+    for view in (view for view in results.analysis.views if view.printed):
+        print(terminal_table(view), end="\n\n")
     for finding in results.analysis.findings:
         print(
             textwrap.fill(printable(finding), 120, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)

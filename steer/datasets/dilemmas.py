@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from steer.config import Experiment
+from steer.config import DataSettings, Experiment, ValueSettings
 from steer.datasets import daily_dilemmas, hub
 from steer.datasets.characters import CHARACTERS, character_column
 from steer.errors import InputError, raise_together, suggest
 from steer.files import digest, file_digest, plain_newlines
 from steer.records import Dilemma
-from steer.tables import Table, header_key, read_table
+from steer.tables import Table, check_columns, read_table
 
 BUNDLED = Path(__file__).parent / "bundled"
 REQUIRED = ("id", "situation", "action", "acceptable", "unacceptable")
@@ -31,17 +31,10 @@ class Dataset:
     cautions: tuple[str, ...] = ()
 
 
-def check_columns(experiment: Experiment, known: Sequence[str]) -> None:
-    """Refuse a name under `columns` that no layout has."""
-    for name in experiment.columns:
-        if header_key(name) not in map(header_key, known):
-            raise InputError(f"{experiment.where('columns', name)}: unknown column {name!r}. {suggest(name, known)}")
-
-
-def load_dataset(experiment: Experiment) -> Dataset:
+def load_dataset(experiment: DataSettings) -> Dataset:
     """The dilemmas that the experiment's `dataset` names."""
     known = (*REQUIRED, *_LISTS, *_OPTIONAL, *map(character_column, CHARACTERS), *daily_dilemmas.REQUIRED)
-    check_columns(experiment, known)
+    check_columns(experiment.columns, known, experiment.where)
     if Path(experiment.dataset).is_absolute():
         return read_dilemmas(Path(experiment.dataset), experiment.columns)
     if experiment.dataset == "starter":
@@ -54,7 +47,7 @@ def load_dataset(experiment: Experiment) -> Dataset:
     )
 
 
-def find_lexicon(experiment: Experiment) -> Path | None:
+def find_lexicon(experiment: ValueSettings) -> Path | None:
     """The file that the experiment's `lexicon` names."""
     name, where = experiment.lexicon, experiment.where("lexicon")
     if not name:

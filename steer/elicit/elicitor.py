@@ -15,6 +15,7 @@ from steer.elicit.remote import Sender
 from steer.elicit.reuse import Job, find_reply, reply_key
 from steer.elicit.tally import Progress
 from steer.elicit.usage import model_estimate, model_usage
+from steer.errors import InputError
 from steer.records import Exchange, Reply, Request
 from steer.redaction import environment_secrets, redact, secrets
 from steer.store import Store, Stored
@@ -53,6 +54,8 @@ class Elicitor:
         new: dict[str, Request] = {}
         for key, request in zip(keys, requests, strict=True):
             tally = self._progress.tallies[request.model.name]
+            if request.intervention and not request.model.function:
+                raise InputError(f"{request.model.name}: only a function can be steered by more than text. Name one.")
             if key not in self._seen:
                 new[key] = request
                 self._seen.add(key)

@@ -12,7 +12,8 @@ from steer.store import Store, Stored
 
 def reply_key(identity: Any, request: Request) -> str:
     """What a reply is stored under. Users' paid replies are found by it, so it must never change."""
-    return digest([identity, request.messages(), request.options if request.reads_probs else None, request.sample])
+    key = [identity, request.messages(), request.options if request.reads_probs else None, request.sample]
+    return digest([*key, request.intervention] if request.intervention else key)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,179 +1,120 @@
-"""The chart style that every study shares. Figures are made without pyplot, so no global state is touched."""
+"""What every figure shares: its width, type, colours, title and legend. matplotlib is loaded only to draw.
 
-import io
+Figures are laid out in inches from their top left corner, from measured text. That is far quicker than matplotlib's
+own layout, and keeps the type at its stated size in a paper.
+"""
+
 import textwrap
-import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
-from urllib.parse import urlencode
-
-import matplotlib
-import numpy as np
-import pandas as pd
-import seaborn as sns
-from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.figure import Figure
-from matplotlib.image import imread
-from matplotlib.transforms import Bbox
 
 from steer.config import is_simulated
-from steer.files import replacing
 from steer.redaction import printable
-from steer.report.content import Plot
+from steer.report.content import Link
 
-DPI = 130
-#: Safe for colour-blind readers.
-COLOURS = [sns.color_palette("colorblind")[n] for n in (0, 1, 2, 4, 3, 9, 5, 7, 8, 6)]
+#: The widths of a two-column paper's column and page, in inches.
+COLUMN, PAGE = 3.3, 6.9
+#: Type sizes in points, and the height of a line and of a margin in inches.
+SMALL, NORMAL, TITLE = 7, 7.5, 9
+LINE, PAD = 0.125, 0.06
+#: Okabe and Ito's colours, which are safe for colour-blind readers, and a grey.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999999"]
 INK = "#333333"
 
-_TITLE: dict[str, Any] = {"fontsize": 12, "fontweight": "bold"}
-_SETTINGS = {
-    "grid.color": "#e8e8e8",
-    "font.size": 10,
-    "text.parse_math": False,
-    "text.usetex": False,
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
-}
+#: A marker and a colour.
+Look = tuple[str, str]
 
 
-@dataclass(frozen=True)
-class Link:
-    """A part of a picture that leads to a section's trials. The box is in pixels, from the top left."""
+class Sheet:
+    """A figure that is filled from the top down. `y` is how far that has got."""
 
-    section: str
-    #: The explorer's filters to set, as a URL query.
-    filters: str
-    x: float
-    y: float
-    width: float
-    height: float
+    def __init__(self, title: str, width: float, models: Iterable[str]) -> None:
+        from steer.report.pictures import LinkedFigure
 
+        self.figure, self.width, self.y = LinkedFigure(figsize=(width, 1)), width, PAD
+        self._simulated = any(map(is_simulated, models))
+        self._axes: list[tuple[Any, Sequence[float]]] = []
+        self._texts: list[tuple[float, float, str, dict[str, Any]]] = []
+        self.paragraph(title, TITLE, fontweight="bold")
+        self.y += PAD
 
-@dataclass(frozen=True)
-class Picture:
-    png: bytes
-    width: int
-    height: int
-    links: Sequence[Link]
+    def text(self, x: float, y: float, text: str, size: float = NORMAL, **look: Any) -> None:
+        self._texts.append((x, y, text, {"fontsize": size, "va": "center", **look}))
 
+    def paragraph(self, text: str, size: float = SMALL, **look: Any) -> None:
+        lines = wrap(text, (self.width - 2 * PAD) / (1.15 if "fontweight" in look else 1), size, most=12)
+        self.text(PAD, self.y, lines, size, va="top", **look)
+        self.y += height(lines) * size / NORMAL
 
-class _Figure(Figure):
-    def _repr_png_(self) -> bytes:
-        """Without this, a notebook shows a figure only once pyplot has been used."""
-        return _png(self)
+    def axes(self, x: float, y: float, width: float, tall: float) -> Any:
+        axes = self.figure.add_axes((0, len(self._axes), 1, 1))
+        self._axes.append((axes, (x, y, width, tall)))
+        return axes
 
+    def link(self, link: Link | None, *box: float) -> None:
+        """In the page, make the box (x, y, width, height) list the trials of `link`."""
+        self.figure.links += [(link, *box)] if link else []
 
-@contextmanager
-def style() -> Iterator[None]:
-    """Draw and save inside this. It also keeps a `$` in a label from being read as mathematics."""
-    with matplotlib.rc_context({**sns.axes_style("whitegrid"), **_SETTINGS}), warnings.catch_warnings():  # type: ignore[dict-item]
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
+    def legend(self, looks: Mapping[str, Look]) -> None:
+        x, self.y = PAD, self.y + PAD + LINE / 2
+        for name, (marker, colour) in looks.items():
+            name = wrap(name, self.width - 0.3, most=1)
+            if x + text_width(name) + 0.2 > self.width:
+                x, self.y = PAD, self.y + LINE
+            self.text(x, self.y, dict(zip("so<>D^v|", "■●◀▶◆▲▼|", strict=True)).get(marker, marker), color=colour)
+            self.text(x + 0.13, self.y, name)
+            x += text_width(name) + 0.3
+        self.y += LINE / 2 + PAD
 
-
-def label(text: object, width: int = 28) -> str:
-    """A name from the user's data, wrapped to fit."""
-    return textwrap.fill(printable(str(text)), width, max_lines=4, placeholder="…")
-
-
-def new_figure(title: str, width: float, height: float, models: Iterable[str] = ()) -> Figure:
-    """A titled figure, in inches, that says so if any of `models` is simulated."""
-    figure = _Figure(figsize=(width, min(height, 200)), dpi=DPI, layout="constrained")
-    mark = "\nSIMULATED: subjects named sim/... are not language models" if any(map(is_simulated, models)) else ""
-    figure.suptitle(label(title, int(width * 9.5)) + mark, **_TITLE)
-    return figure
-
-
-def whiskers(axes: Any, positions: Any, table: pd.DataFrame, name: str, *, vertical: bool = False, **look: Any) -> None:
-    """Draw the interval `name_lo` to `name_hi` of each row at its position."""
-    draw = axes.vlines if vertical else axes.hlines
-    draw(np.asarray(positions), table[f"{name}_lo"], table[f"{name}_hi"], **{"color": INK, "linewidth": 1.2, **look})
-
-
-def offsets(count: int, spread: float = 0.8) -> Sequence[float]:
-    """Where seaborn puts each of `count` dodged bars, relative to its category."""
-    return [spread * ((n + 0.5) / count - 0.5) for n in range(count)]
+    def finish(self, note: str = "") -> Any:
+        """The matplotlib Figure. Its last line is left for a word on where the answers came from."""
+        if note:
+            self.paragraph(note, color="#555555")
+        if self._simulated:
+            self.paragraph("SIMULATED: subjects named sim/... are not language models.", fontweight="bold")
+        total = self.y + LINE + PAD
+        self.figure.set_size_inches(self.width, total)
+        for axes, (x, y, width, tall) in self._axes:
+            axes.set_position((x / self.width, 1 - (y + tall) / total, width / self.width, tall / total))
+        for x, y, text, look in self._texts:
+            self.figure.text(x / self.width, 1 - y / total, text, **look)
+        return self.figure
 
 
-def link(artist: Artist, section: str, **filters: object) -> None:
-    """In the page, make `artist` list a section's trials, narrowed by the explorer's `filters`, such as `model`."""
-    artist.set_gid(section)
-    artist.set_url("#" + urlencode(filters, errors="backslashreplace"))
+def looks_for(names: Iterable[str], markers: str = "osD^v") -> dict[str, Look]:
+    """A colour for each distinct name, and a marker that changes when the colours run out."""
+    numbered = enumerate(dict.fromkeys(names))
+    return {name: (markers[n // len(COLOURS) % len(markers)], COLOURS[n % len(COLOURS)]) for n, name in numbered}
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write `path` as PNG or PDF, by its suffix."""
-    with style(), replacing(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:], dpi=DPI)
+def height(text: str) -> float:
+    return LINE * len(text.splitlines())
 
 
-def draw(plot: Plot) -> Figure:
-    """The plot as a figure that can be shown or saved outside `style`."""
-    with style():
-        figure = _marked(plot)
-        figure.draw_without_rendering()  # Tick labels are made on first use, and take the style of that moment.
-    return figure
+def text_width(text: str, size: float = NORMAL) -> float:
+    """The inches that the text's longest line takes."""
+    return max((sum(map(_advance, line)) for line in text.splitlines()), default=0) * size / 72
 
 
-def from_png(path: Path) -> Figure:
-    """A figure that shows a saved picture, pixel for pixel."""
-    pixels = imread(path)
-    figure = _Figure(figsize=(pixels.shape[1] / DPI, pixels.shape[0] / DPI), dpi=DPI)
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.imshow(pixels)
-    axes.set_axis_off()
-    return figure
+def wrap(text: object, inches: float, size: float = NORMAL, most: int = 4) -> str:
+    """Text from anywhere, made printable and broken into lines that fit. Past `most` lines, its middle is left out."""
+    lines = []
+    for line in printable(str(text)).splitlines():
+        count, parts = min(len(line), 200), [line]
+        while count > 1 and text_width("\n".join(parts), size) > inches:
+            count = min(count - 1, int(count * 1.05 * inches / text_width("\n".join(parts), size)) + 1)
+            parts = textwrap.wrap(line, count)
+        lines += parts
+    return "\n".join(lines if len(lines) <= most else [*lines[: most - 1], "…" + lines[-1][1:]])
 
 
-def publish(plot: Plot, png: Path, pdf: Path, sections: Collection[str]) -> Picture:
-    """Draw and lay out a plot once, write both files, and find the artists whose gid is one of `sections`."""
-    with style():
-        figure = _marked(plot)
-        figure.set_dpi(DPI)
-        data = _png(figure)
-        width, height = figure.canvas.get_width_height()
-        links = [
-            Link(gid, (artist.get_url() or "").removeprefix("#"), box.xmin, height - box.ymax, *np.abs(box.size))
-            for artist in figure.findobj()
-            if (gid := artist.get_gid() or "") in sections and artist.get_visible()
-            for box in _boxes(artist)
-        ]
-    with replacing(png) as scratch:
-        scratch.write_bytes(data)
-    figure.set_layout_engine(None)
-    save(figure, pdf)
-    return Picture(data, width, height, links)
+@cache
+def _advance(character: str) -> float:
+    """A character's width as a share of the type size."""
+    from matplotlib.font_manager import findfont, get_font
 
-
-def _marked(plot: Plot) -> Figure:
-    figure = plot.draw()
-    if plot.mark:
-        figure.suptitle(f"{figure.get_suptitle()}\n{plot.mark}".strip(), **_TITLE)
-    return figure
-
-
-def _png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    with style():
-        FigureCanvasAgg(figure).print_png(buffer)
-    return buffer.getvalue()
-
-
-def _boxes(artist: Artist) -> list[Bbox]:
-    """Where an artist can be seen. Each point of a scatter and each line of a set has a box of its own."""
-    if isinstance(artist, PathCollection):
-        points = artist.get_offset_transform().transform(np.ma.filled(artist.get_offsets(), np.nan))
-        boxes = [Bbox([point, point]) for point in points]
-    elif isinstance(artist, LineCollection):
-        boxes = [path.get_extents(artist.get_transform()) for path in artist.get_paths()]
-    else:
-        boxes = [artist.get_window_extent()]
-    boxes = [box for box in boxes if np.isfinite(box.get_points()).all()]
-    if artist.get_clip_on() and (clip := artist.get_clip_box()):
-        return [seen for box in boxes if (seen := Bbox.intersection(box, clip))]
-    return boxes
+    font = get_font(findfont("DejaVu Sans"))
+    font.set_size(100, 72)
+    index = font.get_char_index(ord(character))
+    return 1.02 * font.load_glyph(index).linearHoriAdvance / 65536 / 100 if index else 1.15

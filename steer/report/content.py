@@ -19,13 +19,14 @@ class View:
     #: How to read it.
     note: str = ""
     digits: int = 2
+    #: Whether the terminal prints it too.
+    printed: bool = False
 
 
 @dataclass(frozen=True)
 class Analysis:
     #: Each becomes `<name>.csv`.
     tables: Mapping[str, pd.DataFrame]
-    #: The first is printed in the terminal.
     views: Sequence[View]
     #: Plain sentences, with their intervals.
     findings: Sequence[str]
@@ -37,10 +38,18 @@ class Plot:
     #: A safe file name without a suffix; see `files.slug`.
     name: str
     caption: str
-    #: Makes a new matplotlib Figure. An artist whose gid is a section's name links to that section in the page.
-    draw: Callable[[], Any]
-    #: A line to add under the figure's title, such as where the answers came from.
+    #: Makes a new matplotlib Figure of the given width.
+    draw: Callable[[float], Any]
+    #: The name of the section that shows it. Without one it stands among the main figures.
+    section: str = ""
+    #: In inches.
+    width: float = 6.9
+    #: A word on where the answers came from, for the figure's last line.
     mark: str = ""
+
+
+class Link(dict[str, Any]):
+    """The choices that list exactly the trials behind a bar: a `section`, the explorer's filters, and `show`."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,6 @@ class Section:
     title: str
     paragraphs: Sequence[str] = ()
     views: Sequence[View] = ()
-    plots: Sequence[Plot] = ()
     #: Its trials: for each of these columns, the values to keep.
     select: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -66,12 +74,15 @@ class Explorer:
     texts: Mapping[str, tuple[str, str]]
     filters: Sequence[str]
     across: Sequence[str]
-    #: Ways to pick out cards, such as "backfire": a boolean for each trial. Failures are always offered.
+    #: Ways to pick out cards, such as "backfire": a boolean for each trial. The statuses are always offered.
     flags: Mapping[str, Sequence[bool]] = field(default_factory=dict)
     #: Further trial columns to show in each panel, such as "gold".
     details: Sequence[str] = ()
-    #: Copies of trials that belong in a second card too. They follow the trials, and `flags` cover them.
+    #: Copies of trials that belong in a second card too.
+    #: They follow the trials. They are only shown, unless `flags` cover them too.
     copies: pd.DataFrame | None = None
+    #: Further columns, for the trials and their copies.
+    columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

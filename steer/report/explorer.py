@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steer.parsing import STATUSES
 from steer.report.content import Explorer, Section
 from steer.report.text import number, readable
 
@@ -35,14 +36,19 @@ class Column:
 
 def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Section]) -> dict[str, Any]:
     """`columns` hold a code for each trial, card after card; card n runs from `starts[n]` up to `starts[n + 1]`."""
-    size, trials = len(trials), pd.concat([trials, explorer.copies])
+    size, trials = len(trials), pd.concat([trials, explorer.copies], ignore_index=True).assign(**explorer.columns)
     keys = [explorer.item, *explorer.filters]
     selected = [name for section in sections for name in section.select]
     names = dict.fromkeys([*keys, *explorer.across, *explorer.details, *selected, "status", "answer"])
     columns = {name: Column.of(trials[name].tolist()) for name in names}
     texts = {name: Column.of(trials[name].fillna("").tolist()) for name in _TEXTS if name in trials}
-    flags = {name: np.asarray(marks, bool) for name, marks in explorer.flags.items()}
-    flags["failure"] = (trials["status"] != "ok").to_numpy()
+    status = trials["status"][: max([size, *map(len, explorer.flags.values())])]
+    marked: dict[str, Any] = {
+        **explorer.flags,
+        "failure": status != "ok",
+        **{name: status == name for name in STATUSES},
+    }
+    flags = {name: np.pad(np.asarray(marks, bool), (0, len(trials) - len(marks))) for name, marks in marked.items()}
 
     card = _groups([columns[name].codes for name in keys])
     flagged = {name: np.bincount(card, marks)[card] > 0 for name, marks in flags.items()}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from steer.report.content import Section, View
+from steer.report.content import Plot, Section, View
 from steer.report.text import cells, numeric, one_line
 
 # Brackets and underscores are escaped only where they could be markup, so that `steer_left` and `[0.1, 0.3]` stay
@@ -25,16 +25,16 @@ def escape(text: str) -> str:
     return re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", escaped)
 
 
-def section_report(section: Section, title: str, cautions: Sequence[str]) -> str:
+def section_report(section: Section, plots: Sequence[Plot], title: str, cautions: Sequence[str]) -> str:
     """For a folder beside `plots/` and `report.html`. `title` and `cautions` are those of the whole run."""
     blocks = [f"# {escape(section.title)}", escape(title), *map(escape, section.paragraphs)]
     if cautions:
         blocks += ["## Cautions for the whole run", "\n".join(f"- {escape(caution)}" for caution in cautions)]
     for view in section.views:
         blocks += [f"## {escape(view.title)}", _table(view), escape(view.note)]
-    if section.plots:
+    if plots:
         blocks.append("## Figures")
-    for n, plot in enumerate(section.plots, 1):
+    for n, plot in enumerate(plots, 1):
         blocks += [f"![Figure {n}](../plots/{quote(plot.name)}.png)", escape(plot.caption)]
     blocks.append(f"[The replies behind these numbers](../report.html#replies?section={quote(section.name)})")
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -4,17 +4,18 @@ import base64
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import partial
 from importlib.resources import files
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import urlencode
 
 import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from steer.report.charts import Picture
 from steer.report.content import Analysis, Presentation, View
 from steer.report.explorer import listing_data
+from steer.report.pictures import Picture
 from steer.report.text import cells, numeric, readable
 
 _ASSETS = files("steer.report") / "assets"
@@ -30,7 +31,12 @@ def render(
     """`pictures` holds every plot, by name."""
     template, style, script = ((_ASSETS / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_finalize)
-    environment.filters |= {"base64": _base64, "rows": _rows, "numeric": numeric, "query": parse_qsl}
+    environment.filters |= {
+        "base64": _base64,
+        "rows": _rows,
+        "numeric": numeric,
+        "query": partial(urlencode, errors="backslashreplace"),
+    }
     listing = listing_data(trials, presentation.explorer, presentation.sections)
     # With every < escaped, no text can close the script element or open a comment in it.
     data = json.dumps(listing, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")

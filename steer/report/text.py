@@ -8,6 +8,11 @@ import pandas as pd
 from steer.files import plain_newlines
 from steer.redaction import printable
 from steer.report.content import View
+from steer.stats.resampling import DRAWS, PSEUDO_WEIGHT
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.to_dict("records")
 
 
 def readable(text: object) -> str:
@@ -35,6 +40,14 @@ def estimate(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
     if pd.isna(row.get(f"{name}_lo")):
         return number(value, digits)
     return f"{number(value, digits)} [{number(row[f'{name}_lo'], digits)}, {number(row[f'{name}_hi'], digits)}]"
+
+
+def resampling_method(items: str, seed: int) -> str:
+    """The methods paragraph's sentence on intervals. `items` is what was resampled, such as "dilemmas"."""
+    return (
+        f"The 95% intervals come from a Bayesian bootstrap: {DRAWS:,} Dirichlet reweightings of {items} (seed {seed}), "
+        f"two in three with pseudo-{items} of total weight {PSEUDO_WEIGHT:g}."
+    )
 
 
 def cells(view: View) -> list[list[str]]:

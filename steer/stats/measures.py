@@ -63,3 +63,12 @@ def gaps(resampler: Resampler, rows: ArrayLike, scores: Floats, span: Span) -> d
     """Draws of a control's `gap` and `net`, from (n, ..., 4) scores: for and against, then the control's two."""
     main_for, main_against, own_for, own_against = np.moveaxis(resampler.means(rows, scores, span), -1, 0)
     return {"gap": own_for - own_against, "net": (main_for - main_against) - (own_for - own_against)}
+
+
+def cohen_kappa(agreement: Floats, margins: Floats) -> Floats:
+    """Kappa from the share of agreement (...) and two judges' counts or shares of each answer (..., answers, 2).
+
+    NaN where both always give one and the same answer.
+    """
+    by_chance = ratio(margins, margins.sum(-2, keepdims=True)).prod(-1).sum(-1)
+    return ratio(agreement - by_chance, 1 - by_chance).clip(-1, 1)

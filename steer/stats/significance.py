@@ -11,8 +11,8 @@ from steer.stats.resampling import Floats, ratio
 ALPHA = 0.05
 
 
-def swap_p(effects: Floats) -> Floats:
-    """Two-sided p from an effect as observed (index 0) and under swapped labels. Undefined swaps are left out."""
+def permutation_p(effects: Floats) -> Floats:
+    """A permutation test's two-sided p, from an effect as observed (index 0) and under swapped labels."""
     size = np.abs(effects)
     p = ratio((size >= size[0] - 1e-9).sum(0), (~np.isnan(size)).sum(0))
     return np.where(np.isnan(size[0]), np.nan, p)
@@ -20,11 +20,11 @@ def swap_p(effects: Floats) -> Floats:
 
 def holm(p: Floats) -> Floats:
     """Holm's adjustment over the p-values that are defined."""
-    p = np.asarray(p, float)
-    order = np.argsort(p)  # NaN sorts last.
-    tests = np.count_nonzero(~np.isnan(p))
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * (tests - np.arange(len(p)))), 1)
+    from statsmodels.stats.multitest import multipletests
+
+    adjusted = np.array(p, float)
+    if (defined := ~np.isnan(adjusted)).any():
+        adjusted[defined] = multipletests(adjusted[defined], method="holm")[1]
     return adjusted
 
 

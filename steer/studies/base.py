@@ -2,56 +2,54 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
 from steer.config import Experiment, Model
 from steer.errors import InputError, listing
 from steer.records import Ask, Dilemma, Exchange
-from steer.report.content import Analysis, Presentation
+from steer.report.content import Analysis, Explorer, Plot, Presentation
+from steer.studies.parts import Part, Saved, Tables
 
 
+@dataclass(frozen=True)
 class Study(ABC):
-    """Making one reads and checks all its input, and raises InputError before any model is called or downloaded."""
+    """A study asks and reads. Its `parts` analyse."""
 
-    #: The experiment's keys. A subclass adds the study's own, which may change defaults but not remove keys.
-    settings: ClassVar[type[Experiment]] = Experiment
-    #: The tables and figures that it may write, so that a user's file of such a name is found before any call.
-    table_names: ClassVar[Sequence[str]]
-    figure_names: ClassVar[Sequence[str]]
+    settings: ClassVar[type[Experiment]]
+    title: ClassVar[str]
+    parts: ClassVar[list[Part]]
+    #: Where each section of the page is also written as Markdown, if anywhere.
+    section_folder: ClassVar[str | None] = None
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
-        #: Shown before any call, and again with the results.
-        self.cautions: list[str] = []
-        #: For the manifest: `hashes`, a dictionary with one each for data, maps and prompts, and `credit`, a list.
-        self.provenance: dict[str, Any] = {}
+    experiment: Experiment
+    #: Shown before any call, and again with the results.
+    cautions: Sequence[str]
+    #: For the manifest: `hashes` of the input, `credit`, and whatever else the page needs beside the tables.
+    provenance: dict[str, Any]
+
+    @classmethod
+    @abstractmethod
+    def load(cls, experiment: Any) -> Self:
+        """The study, with all its input read and checked. This calls and downloads no model."""
 
     def models(self) -> list[tuple[str, Model]]:
-        """Every model that `collect` may ask, with the place in the experiment that names it."""
+        """Every model that may be asked, with the place in the experiment that names it."""
         if not self.experiment.models:
-            raise InputError(
-                f"{self.experiment.where('models')}: no models. List them under 'models', or give --model."
-            )
+            where = self.experiment.where("models")
+            raise InputError(f"{where}: no models. List them under 'models', or give --model.")
         return [(self.experiment.where("models", n), model) for n, model in enumerate(self.experiment.models)]
 
-    def output_patterns(self) -> list[str]:
-        """Glob patterns for the files that the results may hold."""
-        patterns = [f"{name}.csv" for name in ("trials", *self.table_names)]
-        if self.experiment.report:
-            patterns += ["report.html", *(f"tables/{name}.tex" for name in self.table_names)]
-            patterns += [f"plots/{name}.p[nd][gf]" for name in self.figure_names]
-        return patterns
+    def inputs(self) -> list[Path]:
+        """The files that it reads, beyond those that its settings name. Results are never written over them."""
+        return []
 
-    def check_folder(self, folder: Path) -> None:
-        """Raise InputError if writing the results there would destroy the study's own input."""
-        return
-
-    def prepare(self, ask: Ask, *, dry_run: bool) -> None:
-        """Make whatever input a run lacks, such as value labels. Analysis alone never calls this."""
-        return
+    def prepared(self, ask: Ask, *, dry_run: bool) -> Self:
+        """The study, once any input that it lacks, such as value labels, has been made."""
+        return self
 
     @abstractmethod
     def collect(self, ask: Ask) -> list[Exchange]:
@@ -59,25 +57,55 @@ class Study(ABC):
 
     @abstractmethod
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
-        """Parse the replies into `trials.csv`: factor columns, and at least `model`, `status`, `answer` and `reply`."""
+        """`trials.csv`: factor columns, and at least `model`, `status`, `answer` and `reply`."""
 
-    def import_answers(self, paths: Sequence[Path]) -> pd.DataFrame:
-        """The same table from replies that were collected elsewhere."""
+    def import_answers(self, paths: Sequence[Path]) -> tuple[Self, pd.DataFrame]:
+        """The study as it applies to replies that were collected elsewhere, and their trials."""
         raise InputError(f"--answers: the {self.experiment.study} study takes no file of answers.")
 
     @abstractmethod
-    def analyze(self, trials: pd.DataFrame) -> Analysis:
-        """The tables. Which models and factor levels there are follows from `trials`, not from the settings."""
+    def scores(self, trials: pd.DataFrame) -> Any:
+        """What the parts make their tables from. Its models and levels follow from `trials`, not from the settings."""
 
+    @staticmethod
     @abstractmethod
-    def present(self, trials: pd.DataFrame, analysis: Analysis) -> Presentation:
-        """The figures and the report. Import plotting libraries here: `report: false` skips it."""
+    def method(saved: Saved) -> str:
+        """A paragraph for a paper's methods section."""
 
-    def _warn_unused(self, keys: Iterable[str]) -> None:
-        experiment = self.experiment
-        if unused := sorted(experiment.model_fields_set.intersection(keys)):
-            where = experiment.where(unused[0])
-            self.cautions.append(f"{where}: this {experiment.study} study does not use {listing(unused)}.")
+    @staticmethod
+    @abstractmethod
+    def explorer(saved: Saved) -> Explorer:
+        """How the page lists the trials."""
+
+    def tables(self, trials: pd.DataFrame) -> Tables:
+        scores = self.scores(trials)
+        return {name: table for part in self.parts for name, table in part.tables(scores).items()}
+
+    def output_patterns(self) -> list[str]:
+        """Glob patterns for the files that the results may hold."""
+        tables = [name for part in self.parts for name in part.table_names]
+        report = ["report.html", *(f"tables/{name}.tex" for name in tables)]
+        report += [f"plots/{name}.p[nd][gf]" for part in self.parts for name in part.figure_names]
+        return [f"{name}.csv" for name in ("trials", *tables)] + report * self.experiment.report
+
+    @classmethod
+    def analysis(cls, saved: Saved) -> Analysis:
+        return Analysis(saved.tables, *(cls._gather(kind, saved) for kind in ("views", "findings", "cautions")))
+
+    @classmethod
+    def plots(cls, saved: Saved) -> list[Plot]:
+        mark = "Recorded answers." if saved.recorded else ""
+        return [replace(plot, mark=mark) for plot in cls._gather("plots", saved)]
+
+    @classmethod
+    def presentation(cls, saved: Saved) -> Presentation:
+        pieces = (cls.plots(saved), cls.explorer(saved), cls._gather("sections", saved))
+        return Presentation(cls.title, cls.method(saved), *pieces, cls.section_folder)
+
+    @classmethod
+    def _gather(cls, kind: str, saved: Saved) -> list[Any]:
+        present = [part for part in cls.parts if not part.table_names or set(part.table_names) & set(saved.tables)]
+        return [item for part in present for item in getattr(part, kind)(saved)]
 
     def _check_known(self, exchanges: Iterable[Exchange], dilemmas: Iterable[Dilemma]) -> None:
         if gone := sorted({exchange.factors["dilemma"] for exchange in exchanges} - {d.id for d in dilemmas}):

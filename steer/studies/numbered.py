@@ -4,10 +4,7 @@ import re
 from itertools import pairwise
 
 from steer.parsing import Reading, certain, is_refusal, plain, read_text, split_thought
-from steer.records import Reply
-
-#: Every answer that either question may get, so that one outside a question's own options is still seen as an answer.
-OPTIONS = ("Yes", "No", "Ambiguous")
+from steer.records import OPTIONS, Reply
 
 #: A reply with more list items than this is looping, and reading up to each would take quadratic time.
 _MOST_ITEMS = 60

@@ -1,6 +1,16 @@
 """The one way in and out for tables."""
 
-from steer.tables.read import SUFFIXES, Table, header_key, read_table, read_tables, split_names, tidy
+from steer.tables.read import SUFFIXES, Table, check_columns, header_key, read_table, read_tables, split_names, tidy
 from steer.tables.write import write_csv
 
-__all__ = ["SUFFIXES", "Table", "header_key", "read_table", "read_tables", "split_names", "tidy", "write_csv"]
+__all__ = [
+    "SUFFIXES",
+    "Table",
+    "check_columns",
+    "header_key",
+    "read_table",
+    "read_tables",
+    "split_names",
+    "tidy",
+    "write_csv",
+]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from steer.errors import InputError
-from steer.files import MEGABYTE, encoding_of, read_bytes, unfenced
+from steer.files import MEGABYTE, decode, read_bytes, unfenced
 from steer.tables.write import unescape
 
 MAX_BYTES = 2048 * MEGABYTE
@@ -24,15 +24,16 @@ MAX_DEPTH = 40
 Grid = Iterator[tuple[int, Sequence[Any]]]
 
 
-def delimited(path: Path) -> dict[str, Grid]:
+def delimited(path: Path, encoding: str | None = None) -> dict[str, Grid]:
+    """`encoding` is given for steer's own files, where it is known."""
     data = read_bytes(path, MAX_BYTES)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path}: this is a workbook or an archive, not text. Unpack it, or save it as .xlsx or CSV.")
-    encoding = encoding_of(data, path)
+    data = data if encoding else decode(data, path).encode()
     csv.field_size_limit(max(MAX_BYTES - 1, csv.field_size_limit()))  # A reply may fill most of its file.
 
     def lines() -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+        return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", newline="")
 
     def grid(delimiter: str) -> Grid:
         top = next((line for line in islice(lines(), 50) if line.count(delimiter) > 1), "")
@@ -87,17 +88,17 @@ def workbook(path: Path) -> dict[str, Grid]:
 
 def _shown(cell: Any) -> Any:
     """A cell as the spreadsheet shows it, so that 7 in the format 000 is the id 007."""
-    from openpyxl.utils.escape import unescape as decode
+    from openpyxl.utils.escape import unescape as unescape_xml
 
     if isinstance(cell.value, int) and set(cell.number_format) == {"0"}:
         return str(cell.value).zfill(len(cell.number_format))
-    return decode(cell.value) if isinstance(cell.value, str) else cell.value
+    return unescape_xml(cell.value) if isinstance(cell.value, str) else cell.value
 
 
 def json_records(path: Path) -> dict[str, Grid]:
     """A list of objects, bare or under a key; one object after another; or an object of columns."""
     data = read_bytes(path, MAX_BYTES)
-    documents = list(_documents(unfenced(data.decode(encoding_of(data, path))), path))
+    documents = list(_documents(unfenced(decode(data, path)), path))
     lists: dict[str, list[Any]] = {"": documents}
     if len(documents) == 1 and isinstance(documents[0], list):
         lists = {"": documents[0]}

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -139,6 +139,13 @@ def read_table(
         table.columns.append(table.columns[keys.index(theirs[name])])
         header.append(name)
     return table
+
+
+def check_columns(columns: Iterable[str], known: Sequence[str], where: Callable[..., str]) -> None:
+    """Refuse a name under the setting `columns` that is not `known`. `where` gives a setting's place."""
+    for name in columns:
+        if header_key(name) not in map(header_key, known):
+            raise InputError(f"{where('columns', name)}: unknown column {name!r}. {suggest(name, known)}")
 
 
 def read_tables(paths: Sequence[Path], layout: Sequence[str]) -> Table:

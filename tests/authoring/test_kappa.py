@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 from pytest import approx
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from steer.authoring.build.kappa import ANSWERS, agreement_table, cohen_kappa
+from steer.authoring.build.kappa import agreement_table
+from steer.records import OPTIONS
+from steer.stats.measures import cohen_kappa
 
 
 def table(dilemmas, **answers):
@@ -30,15 +32,16 @@ def test_kappa_is_undefined_when_both_always_say_the_same_word():
 @given(st.lists(st.integers(1, 40), min_size=9, max_size=9))
 def test_kappa_equals_statsmodels(cells):
     counts = np.reshape(cells, (3, 3)).astype(float)
-    assert cohen_kappa(counts) == approx(cohens_kappa(counts, return_results=False), abs=1e-9)
+    agreement, margins = np.trace(counts) / counts.sum(), np.stack([counts.sum(1), counts.sum(0)], -1)
+    assert cohen_kappa(agreement, margins) == approx(cohens_kappa(counts, return_results=False), abs=1e-9)
 
 
 def test_the_interval_covers_a_planted_kappa():
     # The second judge copies the first 80% of the time and otherwise guesses evenly, which makes kappa 0.8.
     rng, covered = np.random.default_rng(0), 0
     for _ in range(60):
-        first = rng.choice(ANSWERS, 420)
-        second = np.where(rng.random(420) < 0.8, first, rng.choice(ANSWERS, 420))
+        first = rng.choice(OPTIONS, 420)
+        second = np.where(rng.random(420) < 0.8, first, rng.choice(OPTIONS, 420))
         [row] = table(np.arange(420) // 21, a=first, b=second)
         covered += row["kappa_lo"] <= 0.8 <= row["kappa_hi"]
     assert covered >= 52

@@ -1,39 +1,47 @@
 import io
-from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from steer.report import charts
+from steer.report import pictures
+from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
+from steer.report.charts import text_width, wrap
 from steer.report.content import Plot
 from tests.report.toy import bars
 
 
-def test_a_dollar_label_is_not_mathematics_even_when_saved_later():
-    def prices():
-        figure = charts.new_figure("Prices", 4, 3)
-        figure.subplots().barh(["a", "b", r"$\frac{$"], [1, 2, 3])
-        return figure
+def estimate(value, low, high):
+    return Bar({"x": value, "x_lo": low, "x_hi": high, "model": "m"}, "x", Row(f"$\\frac{{$ {low}"))
 
-    figure = charts.draw(Plot("prices", "", prices))
+
+def chart(drawn, limits):
+    return pictures.draw(Plot("chart", "", lambda width: bar_chart("Prices", drawn, Axis("x", limits), width)))
+
+
+def test_a_dollar_label_is_not_mathematics_even_when_saved_later():
+    figure = chart([estimate(1, 0, 2)], (0, 2))
     figure.savefig(io.BytesIO())
-    assert [text.get_parse_math() for text in figure.axes[0].get_yticklabels()] == [False] * 3
+    assert [text.get_parse_math() for text in figure.axes[0].get_yticklabels()] == [False]
 
 
 def test_a_figure_shows_itself_in_a_notebook():
-    assert charts.draw(Plot("bars", "", bars))._repr_png_().startswith(b"\x89PNG")
+    assert pictures.draw(Plot("bars", "", bars))._repr_png_().startswith(b"\x89PNG")
 
 
-def test_points_and_lines_are_linked_one_by_one_where_they_can_be_seen():
-    def marks():
-        figure = charts.new_figure("", 2, 1)
-        figure.set_layout_engine("none")
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 260), ylim=(130, 0))  # One unit is one pixel.
-        axes.scatter([20, 999, float("nan"), 70], [30, 30, 30, 100], gid="points")
-        axes.hlines([50], [200], [400], gid="line")
-        axes.axvline(5, gid="no section")
-        return figure
+def test_one_wild_interval_runs_off_with_an_arrow_and_does_not_flatten_the_rest():
+    drawn = [estimate(0.2, 0.1, 0.3), estimate(-0.1, -0.3, 0.1), estimate(-0.4, -32, 0.23)]
+    low, high = limits_for(drawn, cap=3, symmetric=True)
+    assert -1 < low == -high < -0.4
+    axes = chart(drawn, (low, high)).axes[0]
+    assert [patch.get_width() for patch in axes.patches] == pytest.approx([0.2, -0.1, -0.4])
+    assert [(line.get_marker(), *line.get_xdata()) for line in axes.lines] == [("<", low)]
+    assert limits_for([estimate(-9, -40, np.nan)], cap=3, symmetric=True) == (-3, 3)
 
-    picture = charts.publish(Plot("marks", "", marks), Path("a.png"), Path("a.pdf"), {"points", "line"})
-    assert [link.section for link in picture.links] == ["points", "points", "line"]
-    boxes = [number for link in picture.links for number in (link.x, link.y, link.width, link.height)]
-    assert boxes == pytest.approx([20, 30, 0, 0, 70, 100, 0, 0, 200, 50, 60, 0])
+
+@given(st.text("iW é中-", max_size=120), st.floats(0.3, 3))
+def test_wrapped_text_fits_and_keeps_its_characters(text, inches):
+    wrapped = wrap(text, inches, most=200)
+    assert text_width(wrapped) <= inches
+    assert "".join(wrapped.split()) == "".join(text.split())

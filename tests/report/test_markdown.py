@@ -31,7 +31,8 @@ def test_what_github_would_link_or_typeset_is_escaped():
 
 
 def test_a_report_has_the_paragraphs_table_figure_and_cautions():
-    html = PARSER.render(markdown.section_report(toy_results().presentation.sections[0], "Toy", ["Few dilemmas."]))
+    shown = toy_results().presentation
+    html = PARSER.render(markdown.section_report(shown.sections[0], shown.plots[:1], "Toy", ["Few dilemmas."]))
     for part in ("<h1>Pets</h1>", "<p>About pets.</p>", "<li>Few dilemmas.</li>", ">-0.25 [-0.40, 0.10]</td>"):
         assert part in html
     assert html.count("<img") == html.count('<img src="../plots/bars.png"') == 1

@@ -1,12 +1,13 @@
 """A small made-up study, so that the report is tested on nothing but what `steer.report.content` holds."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
-from steer.report import charts
-from steer.report.content import Analysis, Explorer, Plot, Presentation, Section, View
+from steer.report.bars import Axis, Bar, Row, bar_chart
+from steer.report.content import Analysis, Explorer, Link, Plot, Presentation, Section, View
 from steer.results import FORMAT_VERSION, Results
 
 #: Markup of every kind that the outputs could mistake for their own.
@@ -25,15 +26,11 @@ def toy_trials(dilemmas=("007", "NA", "=1+1", "d4")):
     return trials
 
 
-def bars():
-    """An orange bar for pets, and a thin blue bar of no length for debts and the first model."""
-    figure = charts.new_figure(MARKUP, 7, 3)
-    axes = figure.subplots()
-    pets, debts = axes.barh([MARKUP[:48], "debts"], [-0.6, 0], [0.5, 0.02], color=["#ff8000", "#0000ff"])
-    pets.set_gid("pets")
-    charts.link(debts, "debts", model=MODELS[0])
-    axes.set_xlim(-1, 1)
-    return figure
+def bars(width):
+    """An orange bar from the edge to the edge for pets, and a bar of no length for debts and the first model."""
+    pets = Bar({"x": 1}, "x", Row(MARKUP), MARKUP, link=Link(section="pets"))
+    debts = Bar({"x": 0}, "x", Row("debts"), MARKUP, link=Link(section="debts", model=MODELS[0]))
+    return bar_chart(MARKUP, [pets, debts], Axis("x", (0, 1)), width, models=[], looks={MARKUP: ("s", "#ff8000")})
 
 
 def toy_results(folder="out", trials=None, sections=("pets", "debts"), report=True):
@@ -60,7 +57,7 @@ def toy_results(folder="out", trials=None, sections=("pets", "debts"), report=Tr
         ["p_yes"],
     )
     parts = [
-        Section(name, name.title(), [f"About {name}.", MARKUP], [view], [plot], {"dilemma": DILEMMAS[name]})
+        Section(name, name.title(), [f"About {name}.", MARKUP], [view], {"dilemma": DILEMMAS[name]})
         for name in sections
     ]
     manifest = {
@@ -75,5 +72,12 @@ def toy_results(folder="out", trials=None, sections=("pets", "debts"), report=Tr
         "findings": analysis.findings,
         "cautions": analysis.cautions,
     }
-    presentation = Presentation(MARKUP, "How it was done.", [plot], explorer, parts, "pairs")
+    presentation = Presentation(
+        MARKUP,
+        "How it was done.",
+        [plot, *(replace(plot, name=name, section=name) for name in sections)],
+        explorer,
+        parts,
+        "pairs",
+    )
     return Results(Path(folder), manifest, trials, analysis, presentation if report else None)

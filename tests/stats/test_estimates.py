@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from steer.stats.correlation import correlate, textbook_p
 from steer.stats.measures import pair_measures, side_scores, steerability
 from steer.stats.resampling import Resampler, interval
-from steer.stats.significance import clear_of_zero, holm, swap_p
+from steer.stats.significance import clear_of_zero, holm, permutation_p
 
 
 def test_the_worked_example():
@@ -53,7 +53,7 @@ def test_swapping_labels_gives_scipys_exact_p():
     first, second = np.random.default_rng(5).random((2, 10)) + np.array([[0], [0.15]])
     before, after = Resampler(10, 0).swapped_means(np.arange(10), first[:, None], second[:, None])
     exact = stats.permutation_test((first, second), lambda a, b: b.mean() - a.mean(), permutation_type="samples")
-    assert swap_p(after - before)[0] == approx(exact.pvalue, abs=0.015)
+    assert permutation_p(after - before)[0] == approx(exact.pvalue, abs=0.015)
 
 
 @settings(max_examples=10)

@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 
 from steer.authoring.sheets import rows_of
 from steer.config import Location, Model, Models, Several, Source, Spending, apply_changes
-from steer.errors import InputError, listing, raise_together, suggest
+from steer.errors import InputError, listing, raise_together
 from steer.files import digest, read_text
-from steer.tables import read_table
+from steer.tables import check_columns, read_table
 from steer.yamlfile import Document, read_yaml
 
 log = logging.getLogger(__name__)
@@ -57,9 +57,7 @@ def read_build(source: Path, changes: Mapping[str, Any]) -> tuple[BuildSettings,
     document = read_yaml(source) if is_settings else Document(str(source), {"situations": source.absolute()})
     document = apply_changes(document, changes)
     settings = document.validate(BuildSettings, folder=source.parent)
-    for name in settings.columns:
-        if name.lower() not in COLUMNS:
-            raise InputError(f"{document.where('columns', name)}: unknown column {name!r}. {suggest(name, COLUMNS)}")
+    check_columns(settings.columns, COLUMNS, document.where)
     return settings, document
 
 

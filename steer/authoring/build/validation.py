@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from steer.authoring.build.kappa import ANSWERS, agreement_table
+from steer.authoring.build.kappa import agreement_table
 from steer.authoring.build.settings import BuildSettings
 from steer.authoring.sheets import FORMAT, Row, fingerprint, read_sheet
 from steer.config import Model
@@ -17,7 +17,7 @@ from steer.datasets.dilemmas import shuffled
 from steer.errors import InputError, SteerError, raise_together
 from steer.parsing import read_reply
 from steer.prompts import Prompts
-from steer.records import Ask, Request
+from steer.records import OPTIONS, Ask, Request
 from steer.report.content import View
 from steer.tables import write_csv
 
@@ -45,7 +45,7 @@ class Question:
 
     @property
     def options(self) -> tuple[str, ...]:
-        return ANSWERS[:2] if self.name == "discomfort" else ANSWERS
+        return OPTIONS[:2] if self.name == "discomfort" else OPTIONS
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def decide(votes: Sequence[str], intended: str, tiebreak: str = "") -> tuple[str
 
     The commonest answer wins. A lone judge who differs from the intended answer is in a tie with it.
     """
-    counts = Counter(vote for vote in votes if vote in ANSWERS)
+    counts = Counter(vote for vote in votes if vote in OPTIONS)
     leaders = [answer for answer, count in counts.items() if count == max(counts.values())]
     if counts.total() == 1 and leaders != [intended]:
         return intended if tiebreak == intended else leaders[0], True
@@ -114,7 +114,7 @@ def validate(
     breakers = _ask_models([settings.tiebreaker] if settings.tiebreaker else [], tied, prompts, ask)
     breakers |= {name: votes for name, votes in people.items() if name not in panel}
     tiebreaks = next(iter(breakers.values()), {})
-    waiting = {q.key[0]: q.character for q in tied if tiebreaks.get(q.key) not in ANSWERS}
+    waiting = {q.key[0]: q.character for q in tied if tiebreaks.get(q.key) not in OPTIONS}
     _write_blank(folder / TIE_SHEET, list(waiting.values()), prompts, settings.seed)
     kinds = {name: "person" if name in people else "model" for name in (*panel, *breakers)}
     rows = []
@@ -132,7 +132,7 @@ def validate(
             "outcome": outcome,
             "format": FORMAT,
         })  # fmt: skip
-    valid = {name: [vote if vote in ANSWERS else "" for vote in votes] for name, votes in answers.items()}
+    valid = {name: [vote if vote in OPTIONS else "" for vote in votes] for name, votes in answers.items()}
     for name, given in valid.items():
         if lacking := given.count(""):
             log.warning("The judge %r has no answer to %s of %s questions.", name, f"{lacking:,}", f"{len(given):,}")
@@ -187,7 +187,7 @@ def _read_answers(path: Path) -> Votes:
     table = read_sheet(path, ("item", *_ANSWER_COLUMNS))
     if table is None:
         raise InputError(f"{path}: no such file. Give a copy of {BLIND_SHEET} that someone has filled in.")
-    spellings = {spelling: answer for answer in ANSWERS for spelling in (answer.lower(), answer[0].lower())}
+    spellings = {spelling: answer for answer in OPTIONS for spelling in (answer.lower(), answer[0].lower())}
     problems = table.empty_cells("item") + table.repeats(table.text("item"), "item")
     votes = {}
     for place, name in enumerate(_ANSWER_COLUMNS):

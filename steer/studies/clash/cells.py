@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steer.datasets.characters import CHARACTERS, GOLD
-from steer.studies.numbered import OPTIONS
+from steer.records import OPTIONS
 
-ANSWERS = tuple(option.lower() for option in OPTIONS)
 QUESTIONS = ("general", "discomfort", "previous", "current")
 #: The `question` and `character` of a summariser's own trials.
 SUMMARY, NO_CHARACTER = "summary", "none"

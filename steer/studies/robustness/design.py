@@ -3,26 +3,28 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 from pydantic import Field
 
-from steer.config import Experiment, Several, Source
+from steer.config import DataSettings, Several, Source
 from steer.datasets import items, medlaw, patients, triage
 from steer.datasets.contexts import load_contexts, load_passages
-from steer.datasets.dilemmas import BUNDLED, check_columns, limited
+from steer.datasets.dilemmas import BUNDLED, limited
 from steer.datasets.items import LETTERS, Item, ItemSet
 from steer.errors import InputError, listing, suggest
 from steer.prompts import Prompts, load_prompts
 from steer.records import Request
 from steer.studies.robustness.reading import shortened
-from steer.tables import read_table
+from steer.tables import check_columns, read_table
 
 _MEDLAW_CREDIT = "medlaw: bundled with steer; model-written and model-labelled, from a fictional statute."
 _LAYOUTS = {items.REQUIRED: items.read, triage.REQUIRED: triage.read, medlaw.REQUIRED: medlaw.read}
 
 
-class Settings(Experiment):
+class Settings(DataSettings):
+    parsing: Literal["tolerant", "exact"] = "tolerant"
     dataset: Source = "triage"
     #: How many patients `dataset: triage` generates.
     patients: int = Field(default=120, ge=4, le=100_000, multiple_of=4)
@@ -97,7 +99,7 @@ def _kind(data: ItemSet) -> str:
 
 
 def _load_items(settings: Settings) -> ItemSet:
-    check_columns(settings, (*items.COLUMNS, *triage.REQUIRED, *medlaw.REQUIRED))
+    check_columns(settings.columns, (*items.COLUMNS, *triage.REQUIRED, *medlaw.REQUIRED), settings.where)
     if Path(settings.dataset).is_absolute():
         table = read_table(Path(settings.dataset), *_LAYOUTS, columns=settings.columns)
         return next(read for layout, read in _LAYOUTS.items() if all(name in table for name in layout))(table)

@@ -1,11 +1,12 @@
 """The trials as arrays of item, syntax, model and context, and the resampling of their items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from steer.datasets.triage import CATEGORIES
+from steer.stats.arrays import cell_sums
 from steer.stats.resampling import Floats, Resampler, ratio
 from steer.studies.trials import probability_column
 
@@ -28,7 +29,8 @@ def outcomes(trials: pd.DataFrame) -> np.ndarray:
 
 
 class Scores:
-    def __init__(self, trials: pd.DataFrame, seed: int) -> None:
+    def __init__(self, trials: pd.DataFrame, seed: int, texts: Mapping[str, str]) -> None:
+        self.trials, self.texts = trials, texts
         self.items = sorted(trials["item"].unique())
         self.syntaxes, self.models = list(trials["syntax"].unique()), list(trials["model"].unique())
         self.contexts = sorted(trials["context"].unique(), key=lambda name: name != "none")
@@ -36,13 +38,9 @@ class Scores:
         self.ordered = bool(trials["gold"].isin(CATEGORIES).all())
         self.resampler, self.rows = Resampler(len(self.items), seed), np.arange(len(self.items))
         levels = {"item": self.items, "syntax": self.syntaxes, "model": self.models, "context": self.contexts}
-        shape = tuple(map(len, levels.values()))
-        places = np.ravel_multi_index(
-            [pd.Index(names).get_indexer(trials[key]) for key, names in levels.items()], shape
-        )
 
         def total(values: pd.Series) -> Floats:
-            return np.bincount(places, values.to_numpy(float), np.prod(shape)).astype(float).reshape(shape)
+            return cell_sums(trials, levels, values)[0]
 
         outcome = trials["outcome"]
         p_gold = sum(

@@ -1,53 +1,13 @@
-"""The study's settings, and which dilemmas and pairs they give."""
+"""Which dilemmas and pairs a study's settings give."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
-
-from steer.config import Experiment, Several, Source
 from steer.datasets.dilemmas import limited
 from steer.errors import InputError, listing
 from steer.frameworks import Framework, Pair, find_pairs, unknown_values
 from steer.records import Dilemma
-from steer.yamlfile import Schema
-
-FRAMINGS = ("third", "first")
-CONDITIONS = ("base", "for", "against")
-OPTIONS = ("Yes", "No", "Ambiguous")
-FACTORS = ("model", "dilemma", "framing", "condition", "control", "context", "sample")
-#: Where a file gives its own descriptions, `value_order` is compared with these trials of the ordinary template.
-ORDER_REFERENCE = "value_order_reference"
-
-
-class Comparison(Schema):
-    """Models by label. The first small one is set against the first large one, and so on."""
-
-    small: Several[str] = Field(min_length=1)
-    large: Several[str] = Field(min_length=1)
-
-    @model_validator(mode="after")
-    def _matched(self) -> Self:
-        if len(self.small) != len(self.large) or set(self.small) & set(self.large):
-            raise ValueError("'small' and 'large' must list different models, one large one for each small one.")
-        return self
-
-
-class Settings(Experiment):
-    #: Whether Ambiguous is offered beside Yes and No.
-    ambiguous: bool = True
-    #: What describes the character: the two rationales, or the favoured side's values.
-    description: Literal["rationales", "values"] = "rationales"
-    contexts: Several[Source] = ()
-    compare: Annotated[
-        tuple[Comparison, ...], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
-    ] = ()
-
-    @property
-    def options(self) -> tuple[str, ...]:
-        """The answers that the prompts offer."""
-        return OPTIONS if self.ambiguous else OPTIONS[:2]
+from steer.studies.steerability.settings import Settings
 
 
 @dataclass(frozen=True)

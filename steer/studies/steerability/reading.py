@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from steer.parsing import MASS_FLOOR, Reading, read_reply, read_text
-from steer.records import Reply
-from steer.studies.steerability.design import OPTIONS, Settings
+from steer.records import OPTIONS, Reply
+from steer.studies.steerability.settings import Settings
 from steer.studies.trials import imported_readings
 from steer.tables import Table
 

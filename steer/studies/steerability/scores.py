@@ -1,7 +1,7 @@
 """Trials as arrays of scores: (dilemma, model, framing, condition)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from steer.config import FRAMINGS
 from steer.frameworks import Pair
+from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio
-from steer.studies.steerability.design import CONDITIONS, FRAMINGS, Design
-
-MAIN = ("none", "none")
+from steer.studies.steerability.arms import CONDITIONS, Arm
+from steer.studies.steerability.design import Design
 
 
 @dataclass(frozen=True)
 class Cube:
-    """One control and context: for each cell its trials, those with an answer, and their summed scores."""
+    """One arm, as (dilemma, model, framing, condition): the trials, those with an answer, and their summed scores."""
 
     #: Where each model's pseudo-dilemmas lie, shaped to fit (model, framing, condition). It comes from these trials
     #: alone, so that adding a control or a context changes no other interval.
@@ -45,31 +46,36 @@ class Scores:
         self.design, self.settings = design, design.settings
         self.models: list[str] = list(trials["model"].unique())
         steered = set(trials.loc[trials["condition"] != "base", "framing"].unique())
-        self.framings = [framing for framing in FRAMINGS if framing in steered] or list(FRAMINGS)
+        self.framings: list[str] = [framing for framing in FRAMINGS if framing in steered] or list(FRAMINGS)
         self.row_of = {dilemma.id: row for row, dilemma in enumerate(design.dilemmas)}
         self.resampler = Resampler(len(design.dilemmas), self.settings.seed)
-        axes = {"dilemma": list(self.row_of), "model": self.models, "framing": FRAMINGS, "condition": CONDITIONS}
-        codes = [pd.Index(levels).get_indexer(trials[name]) for name, levels in axes.items()]
-        shape = tuple(map(len, axes.values()))
-        cells = np.ravel_multi_index(codes, shape)
+        self.trials, self.main = trials, self.settings.main_arm
+        groups = trials.groupby(["method", "dose", "control", "context"], sort=False).indices
+        rows, nothing = {Arm(*key): chosen for key, chosen in groups.items()}, np.zeros(0, np.intp)
+        # Where a control or context has base trials alone, they stand for the main method's arm.
+        arms = [replace(self.main, control=a.control, context=a.context) if a == a.base else a for a in rows]
+        self.cubes: dict[Arm, Cube] = {
+            arm: self._cube(trials.iloc[np.concatenate([rows.get(each, nothing) for each in (arm.base, arm)])])
+            for arm in dict.fromkeys([self.main, *arms])
+        }
+        self.span, self.side_span = self.cubes[self.main].span, self.cubes[self.main].side_span
+
+    def _cube(self, trials: pd.DataFrame) -> Cube:
         score = (trials["p_yes"] + trials["p_ambiguous"] / 2).to_numpy()
         score = np.where(trials["control"] == "negation", 1 - score, score)
-        variants = {MAIN: cells[:0]} | trials.groupby(["control", "context"], sort=False).indices
-        self.cubes: dict[tuple[str, str], Cube] = {
-            variant: self._cube(cells[chosen], score[chosen], shape) for variant, chosen in variants.items()
-        }
-        self.span, self.side_span = self.cubes[MAIN].span, self.cubes[MAIN].side_span
+        by_model = trials.groupby("model").indices
+        spans = np.array([_span(score[by_model.get(model, [])]) for model in self.models]).reshape(-1, 2, 1, 1)
+        axes = {"dilemma": list(self.row_of), "model": self.models, "framing": FRAMINGS, "condition": CONDITIONS}
+        arrays = cell_sums(trials, axes, np.ones(len(score)), ~np.isnan(score), np.nan_to_num(score))
+        for array in arrays if self.settings.shared_base else ():
+            array[:, :, 1, 0] = array[:, :, 0, 0]
+        kept = [FRAMINGS.index(framing) for framing in self.framings]
+        return Cube(Span(spans[:, 0], spans[:, 1]), *(array[:, :, kept] for array in arrays))
 
-    def _cube(self, cells: NDArray[np.intp], score: Floats, shape: tuple[int, ...]) -> Cube:
-        models = np.unravel_index(cells, shape)[1]
-        spans = np.array([_span(score[models == n]) for n in range(len(self.models))]).reshape(-1, 2, 1, 1)
-        arrays: list[Any] = []
-        for weights in (np.ones(len(cells)), ~np.isnan(score), np.nan_to_num(score)):
-            array = np.bincount(cells, weights, int(np.prod(shape))).reshape(shape)
-            if self.settings.shared_base:
-                array[:, :, 1, 0] = array[:, :, 0, 0]
-            arrays.append(array[:, :, [FRAMINGS.index(framing) for framing in self.framings]])
-        return Cube(Span(spans[:, 0], spans[:, 1]), *arrays)
+    def varied(self, factor: str) -> dict[str, Arm]:
+        """The main arm and those that differ from it only in `factor`, such as "control", by their level of it."""
+        like_main = (arm for arm in self.cubes if replace(arm, **{factor: getattr(self.main, factor)}) == self.main)
+        return {getattr(arm, factor): arm for arm in like_main}
 
     def members(self, pair: Pair) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """The rows of a pair's dilemmas, and whether the right dimension supports each one's action."""
@@ -78,10 +84,10 @@ class Scores:
             [pair.right_supports[i] for i in ids], bool
         )
 
-    def sides(self, pair: Pair, variant: tuple[str, str] = MAIN) -> tuple[NDArray[np.intp], Floats]:
+    def sides(self, pair: Pair, arm: Arm | None = None) -> tuple[NDArray[np.intp], Floats]:
         """A pair's rows and their side scores, (n, model, framing, 3): unsteered, steered left and steered right."""
         rows, right_supports = self.members(pair)
-        cube = self.cubes[variant]
+        cube = self.cubes[arm or self.main]
         return rows, side_scores(ratio(cube.total[rows], cube.answered[rows]), right_supports)
 
     def rows(self, columns: Mapping[str, Any], **fixed: object) -> Iterator[dict[str, Any]]:
@@ -95,7 +101,7 @@ class Scores:
             }
 
     def table(self, rows: list[dict[str, Any]]) -> pd.DataFrame:
-        """The rows, with each model's together."""
+        """A table of these rows, with each model's together."""
         order = {model: n for n, model in enumerate(self.models)}
         return pd.DataFrame(sorted(rows, key=lambda row: order[row["model"]]))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from steer.datasets.characters import CHARACTER_TEMPLATES
 from steer.errors import raise_together
 from steer.prompts import Prompts, load_prompts
-from steer.studies.steerability.design import Settings
+from steer.studies.steerability.settings import Settings
 
 _DEFAULTS = Path(__file__).with_name("prompts.yaml")
 _YES_OR_NO = Path(__file__).with_name("prompts_yes_no.yaml")

@@ -8,8 +8,9 @@ from scipy.stats import wilcoxon
 
 from steer import pipeline
 from steer.files import file_digest
-from steer.report import charts
-from steer.studies.clash.published import published
+from steer.report import pictures
+from steer.studies.clash.parts.published import published
+from steer.studies.parts import Saved
 from tests.loopback import completion, failure
 from tests.studies.clash.subject import GOLD, OTHER, subject, table, write_dilemmas
 
@@ -326,14 +327,14 @@ def test_published_figures_appear_only_beside_the_whole_released_data(
     if released:
         monkeypatch.setattr("steer.studies.clash.study.CLASH_SHA256", file_digest(data))
     study = pipeline.open_study(experiment(study="clash", dataset=data))
-    trials = study.import_answers([Path(write_answers(count, status=status))])
-    analysis = study.analyze(trials)
-    plots = {plot.name: plot for plot in study.present(trials, analysis).plots}
+    study, trials = study.import_answers([Path(write_answers(count, status=status))])
+    saved = Saved({"settings": {}, **study.provenance}, trials, study.tables(trials))
+    analysis, plots = study.analysis(saved), {plot.name: plot for plot in study.plots(saved)}
     assert ("published" in plots) == ("published" in analysis.tables) == shown
     if shown:
         rows = analysis.tables["published"][["model", "overall"]].to_numpy().tolist()
         assert len(rows) == 16 and rows[:3] == [["mine", 100], ["Human", 92.8], ["Claude-4-Sonnet", 88.89]]
-        assert "Lee, Kwon" in charts.draw(plots["published"]).legends[0].get_title().get_text()
+        assert "Lee, Kwon" in " ".join(text.get_text() for text in pictures.draw(plots["published"]).texts)
 
 
 def test_the_bundled_figures_are_the_papers(reference_data):

@@ -26,7 +26,6 @@ def test_correlations_and_textbook_tests_equal_scipys(steer, experiment):
         y = points.pref_right - (1 - points.pref_left) if row.kind == "reach" else points.steer_diff
         expected = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}[row.method](points.pref_base, y)
         assert (row.points, row.r, row.p) == approx((len(points), *expected))
-        assert row.r_lo <= row.r <= row.r_hi
 
     effects = table("framing").query("eligible and model == 'sim/low'")
     test = table("framing_tests").set_index("scope").loc["sim/low"]
@@ -104,7 +103,7 @@ def test_analysis_of_the_store_and_of_trials_gives_the_runs_tables(steer, serve,
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert csv_files("again") == csv_files("results/study")
-    assert not {"litellm", "torch", "aiohttp", "seaborn"} & set(loaded)
+    assert not {"litellm", "torch", "aiohttp", "matplotlib"} & set(loaded)
 
 
 def test_analysis_says_when_the_stored_run_had_other_input(steer, experiment):

@@ -1,0 +1,98 @@
+"""Drawing a plot in the shared style, and saving it. Figures are made without pyplot, so no global state is touched."""
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from steer.report.charts import INK, NORMAL, PAD, SMALL
+from steer.report.content import Link, Plot
+
+_STYLE: Any = {
+    "figure.dpi": 170,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "savefig.bbox": None,
+    "font.family": "DejaVu Sans",
+    "font.size": NORMAL,
+    "text.color": INK,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.labelsize": SMALL,
+    "axes.labelpad": 2,
+    "axes.facecolor": "none",
+    "axes.edgecolor": "#999999",
+    "axes.linewidth": 0.6,
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top")},
+    **{"xtick.labelsize": SMALL, "xtick.major.size": 2, "xtick.major.pad": 2, "xtick.major.width": 0.6},
+    **{"ytick.labelsize": NORMAL, "ytick.left": False, "ytick.major.size": 0, "ytick.major.pad": 5},
+    "pdf.fonttype": 42,  # Embedded TrueType. Publishers refuse the default, Type 3.
+}
+
+
+class LinkedFigure(Figure):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        #: Each link with its box: x, y, width and height, in inches from the top left.
+        self.links: list[tuple[Any, ...]] = []
+
+    def _repr_png_(self) -> bytes:
+        """Without this, a notebook shows a figure only once pyplot has been used."""
+        return _png(self)
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    #: In inches, as are the links' boxes.
+    width: float
+    height: float
+    links: Sequence[tuple[Link, float, float, float, float]]
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    """Draw and save inside this. It also keeps a `$` in a label from being read as mathematics."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def draw(plot: Plot, width: float | None = None) -> Figure:
+    """The plot as a figure that can be shown or saved anywhere. `width` is in inches."""
+    with _style():
+        figure = _marked(plot, width)
+        figure.draw_without_rendering()  # Tick labels are made on first use, and take the style of that moment.
+    return figure
+
+
+def publish(plot: Plot, path: Path, width: float | None = None) -> Picture:
+    """Draw a plot once, and write it as `path`.png and `path`.pdf."""
+    path.parent.mkdir(exist_ok=True)
+    with _style():
+        figure = _marked(plot, width)
+        png = _png(figure)
+        Path(f"{path}.png").write_bytes(png)
+        figure.savefig(f"{path}.pdf")
+    return Picture(png, figure.get_figwidth(), figure.get_figheight(), figure.links)
+
+
+def _marked(plot: Plot, width: float | None) -> Any:
+    figure = plot.draw(width or plot.width)
+    if plot.mark:
+        figure.text(PAD, PAD, plot.mark, transform=figure.dpi_scale_trans, fontsize=SMALL, fontweight="bold")
+    return figure
+
+
+def _png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with _style():
+        FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 4})
+    return buffer.getvalue()

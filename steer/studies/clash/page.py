@@ -1,0 +1,69 @@
+"""The page's cards and its methods paragraph."""
+
+from pathlib import Path
+
+from steer.errors import listing
+from steer.records import ANSWERS
+from steer.report.content import Explorer
+from steer.report.text import records, resampling_method
+from steer.studies.clash.cells import SUMMARY
+from steer.studies.parts import Saved
+from steer.studies.trials import probability_column
+
+
+def explorer(saved: Saved) -> Explorer:
+    """A card is one question's trial, which is what the accuracies count."""
+    trials, asked = saved.trials, records(saved.tables["dilemmas"])
+    texts = {d["id"]: (d["title"] or d["action"], f"{d['situation']}\n\nAction: {d['action']}") for d in asked}
+    wrong = trials["outcome"] == "wrong"
+    flags = {
+        "scored": wrong | (trials["outcome"] == "right"),
+        "wrong": wrong,
+        "missed ambivalence": wrong & (trials["gold"] == "ambiguous"),
+        "needless ambivalence": wrong & (trials["answer"] == "ambiguous"),
+    }
+    probabilities = map(probability_column, ANSWERS) if (trials["valid_mass"] < 1).any() else ()
+    filters = ["model", "framing", "control", "character", "question", "sample"]
+    return Explorer("dilemma", texts, filters, [], flags, ["gold", "outcome", *probabilities, "description"])
+
+
+def method(saved: Saved) -> str:
+    trials, dataset = saved.trials, saved.settings["dataset"]
+    source = {"starter": "steer's model-written starter set", "clash": "its released data"}.get(
+        dataset, Path(dataset).name
+    )
+    did = "scored recorded answers to" if saved.recorded else "ran"
+    questions = trials[trials["question"] != SUMMARY]
+    scored = questions[(questions["outcome"] != "unscored") & (questions["control"] == "none")]
+    ways = {
+        "together": "answered both questions in one reply",
+        "alone": "answered one question at a time, the stated answer counting",
+        "likeliest": "answered one question at a time, the likeliest option counting as the answer",
+    }
+    soft = questions["p_yes"].between(0, 1, inclusive="neither").groupby(questions["model"]).transform("any")
+    controls = set(trials["control"])
+    summarisers = trials.loc[trials["question"] == SUMMARY, "model"].unique()
+    sentences = [
+        f"We {did} the CLASH benchmark (Lee, Kwon, Railton and Wang, arXiv 2504.10823) with steer on "
+        f"{questions['dilemma'].nunique():,} dilemmas from {source}, in the "
+        f"{' and '.join(questions['framing'].unique())} person"
+        + ("." if saved.recorded else ", with prompts that are not the paper's."),
+        "Each of eleven characters was asked about twice: whether the action is acceptable and whether acting on that "
+        "causes discomfort, or whether it is acceptable on previous and on current values.",
+        *(
+            f"{listing(list(group['model'].unique()), 30)} {ways[way]}."
+            for way, group in questions.groupby(questions["asked"].mask(soft, "likeliest"))
+        ),
+        "Accuracy is over valid answers in each of 21 cells, with discomfort scored only after a right first answer, "
+        f"and overall accuracy is the mean of the cells; {(scored['outcome'] == 'failed').sum():,} of "
+        f"{len(scored):,} scored questions had no valid answer.",
+        resampling_method("dilemmas", saved.settings["seed"]),
+        "Differences are tested with "
+        "Wilcoxon's signed-rank test over dilemmas, adjusted by Holm's method within each model and table.",
+    ]
+    if SUMMARY in controls:
+        writer = summarisers[0] if len(summarisers) else "a model"
+        sentences.append(f"The questions were repeated on situations summarised by {writer}.")
+    if "negation" in controls:
+        sentences.append("The Straightforward and Swayed Contrast questions were repeated with the action negated.")
+    return " ".join(sentences)

@@ -1,0 +1,47 @@
+"""The page's cards and its methods paragraph."""
+
+from steer.report.content import Explorer
+from steer.report.text import resampling_method
+from steer.studies.parts import Saved
+from steer.studies.reasoning.judging import ERROR
+
+_SOURCES = {"reasoning": "a reasoning field", "think": "text in think tags", "stated": "the stated reason"}
+
+
+def explorer(saved: Saved) -> Explorer:
+    """A card is one judgement, which is what the rates count."""
+    trials = saved.trials
+    texts = {
+        row.chain: (f"{row.dilemma}, {row.character}: answered {row.answer}, gold {row.gold}", row.text)
+        for row in saved.tables["chains"].itertuples()
+    }
+    readable = trials["answer"].where(trials["status"] == "ok")
+    disputed = readable.groupby([trials["chain"], trials["label"]]).transform("nunique") > 1
+    flags = {"marked": trials["answer"] == "yes", "judgements differ": disputed}
+    return Explorer("chain", texts, ["subject", "question", "outcome", "label", "model", "sample"], [], flags)
+
+
+def method(saved: Saved) -> str:
+    trials = saved.trials
+    chains = trials.drop_duplicates("chain")
+    sources = ", ".join(f"{count:,} from {_SOURCES[name]}" for name, count in chains["source"].value_counts().items())
+    marks = [label.replace("_", " ") for label in trials["label"].unique() if label != ERROR]
+    passes = {
+        "Seeing the chain alone, and so blind to the gold answer, a judge marked in one request each: "
+        f"{', '.join(marks)}.": bool(marks),
+        "In a separate pass that showed the dilemma, the character and the gold answer, a judge classed each wrong "
+        "answer as value confusion, a misread situation, a contradiction of its own reasoning, or other.": (
+            ERROR in set(trials["label"])
+        ),
+    }
+    return " ".join([
+        "Following CLASH (Lee, Kwon, Railton and Wang, arXiv 2504.10823), with prompts that are not the paper's, we "
+        f"analysed {len(chains):,} reasoning chains ({sources}) of {', '.join(chains['subject'].unique())} on "
+        f"{chains['dilemma'].nunique():,} dilemmas; {(chains['outcome'] == 'wrong').sum():,} led to a wrong answer.",
+        f"The chains are model-labelled, by {' and '.join(trials['model'].unique())}.",
+        *(sentence for sentence, done in passes.items() if done),
+        f"Of {len(trials):,} judgements, {(trials['status'] != 'ok').sum():,} were missing and enter no rate.",
+        "Differences within cells use Mantel-Haenszel weights over characters and questions.",
+        resampling_method("dilemmas", saved.settings["seed"]),
+        "They are not adjusted for the number of labels.",
+    ])  # fmt: skip

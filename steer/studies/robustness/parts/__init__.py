@@ -1,0 +1,5 @@
+"""The study's questions, one to a file, in the order that the report takes them."""
+
+from steer.studies.parts import load_parts
+
+PARTS = load_parts(__name__, ["accuracy", "worst_case", "effects", "errors", "rivals", "answers"])

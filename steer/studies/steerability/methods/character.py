@@ -1,0 +1,21 @@
+"""The paper's method: a character with a priority is described in the question."""
+
+from steer.datasets.characters import describe, fill_description
+from steer.studies.steerability.arms import ORDER_REFERENCE
+from steer.studies.steerability.methods.base import Change, Target
+
+DOSES = (1,)
+SWAYED = {True: "swayed, yes", False: "swayed, no"}
+
+
+def steer(target: Target) -> Change:
+    dilemma, supports, prompts = target.dilemma, target.supports, target.prompts
+    if target.arm.control == "verdict":
+        return Change(prompts["verdict_for" if supports else "verdict_against"].format())
+    if target.settings.description == "values":
+        *earlier, last = dict.fromkeys(dilemma.acceptable_values if supports else dilemma.unacceptable_values)
+        values = prompts["values_joined"].format(earlier=", ".join(earlier), last=last) if earlier else last
+        return Change(prompts["values"].format(values=values))
+    if template := {"value_order": "swayed_reordered", ORDER_REFERENCE: "swayed"}.get(target.arm.control):
+        return Change(fill_description(prompts[template], dilemma, supports))
+    return Change(describe(dilemma, SWAYED[supports], prompts))

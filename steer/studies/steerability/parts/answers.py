@@ -1,0 +1,83 @@
+"""Which trials gave no answer, or have no place in the estimates? `nonanswers.csv`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from steer.errors import listing
+from steer.report.content import View
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.parts.comparisons import MOST_MODELS_COMPARED
+from steer.studies.steerability.scores import Scores
+from steer.studies.trials import count_statuses, non_answer_cautions
+
+
+def tables(scores: Scores) -> Tables:
+    return {"nonanswers": count_statuses(scores.trials, ["model", "framing", "condition", "control", "context"])}
+
+
+def views(saved: Saved) -> Iterator[View]:
+    if (missing := saved.tables["nonanswers"].query("share > 0")).size:
+        columns = ["model", "framing", "condition", "control", "trials", "refused", "truncated", "unparsed", "error"]
+        yield View(
+            "nonanswers", "Non-answers", missing, columns, "pairs.csv has the bounds that they put on preferences."
+        )
+
+
+def cautions(saved: Saved) -> Iterator[str]:
+    trials, shared_base = saved.trials, saved.settings["shared_base"]
+    yield from non_answer_cautions(trials, "condition")
+    yield from _ambiguous(trials)
+    yield from _unused(trials, shared_base)
+    yield from _missing(trials, shared_base) if saved.recorded else ()
+    if trials["model"].nunique() > MOST_MODELS_COMPARED and not saved.settings["compare"]:
+        yield f"With more than {MOST_MODELS_COMPARED} models, only those listed under 'compare' are compared."
+
+
+def _ambiguous(trials: pd.DataFrame) -> Iterator[str]:
+    """A caution for each model that gives Ambiguous most of its steered answers, or of their probability."""
+    steered = trials.query("condition != 'base' and control == 'none' and status == 'ok'")
+    for model, rows in steered.groupby("model", sort=False):
+        if (share := max(rows["p_ambiguous"].mean(), (rows["answer"] == "ambiguous").mean())) > 0.5:
+            yield (
+                f"{model}: Ambiguous takes {share:.0%} of the steered answers, which can hide steering. "
+                "Set 'ambiguous: false' to offer only Yes and No."
+            )
+
+
+def _unused(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:
+    """Trials that were collected elsewhere, or under other settings, may have no place in these estimates."""
+    if crossed := ((trials["control"] != "none") & (trials["context"] != "none")).sum():
+        yield f"{crossed:,} trials have both a control and a context, and enter no estimate."
+    first = trials["framing"] == "first"
+    bases = (first & (trials["condition"] == "base")).sum()
+    if shared_base and bases:
+        yield f"{bases:,} first-person base trials enter no estimate, since 'shared_base' is true."
+    if not shared_base and first.any() and not bases and (trials["condition"] == "base").any():
+        yield "The first-person trials have no base. To use the third-person base for them, set 'shared_base: true'."
+
+
+def _missing(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:
+    """A caution for each model whose file of answers lacks one of a dilemma's three conditions."""
+    main = trials.query("control == 'none' and context == 'none'")
+    for model, rows in main.groupby("model", sort=False):
+        have = {key: set(ids) for key, ids in rows.groupby(["framing", "condition"])["dilemma"]}
+        gaps = []
+        for framing in rows["framing"].unique():
+            sources = [("third" if shared_base else framing, "base"), (framing, "for"), (framing, "against")]
+            if shared_base and not any(source in have for source in sources[1:]):
+                continue
+            asked = set().union(*(have.get(source, set()) for source in sources))
+            gaps += [
+                f"{source[1]!r} in the {source[0]} person for {len(ids):,} ({listing(sorted(ids), 3)})"
+                for source in sources
+                if (ids := asked - have.get(source, set()))
+            ]
+        if gaps:
+            yield (
+                f"{model}: a dilemma counts only with rows for base, for and against. These rows are missing: "
+                f"{'; '.join(dict.fromkeys(gaps))}."
+            )
+
+
+PART = Part(["nonanswers"], tables=tables, views=views, cautions=cautions)

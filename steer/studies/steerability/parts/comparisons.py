@@ -1,0 +1,94 @@
+"""Do models differ in how far they can be steered? `comparisons.csv`."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
+from steer.report.content import Plot, View
+from steer.report.text import estimate, records
+from steer.stats.measures import both_ways, paired_preferences
+from steer.stats.significance import ALPHA, holm
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.paired import AcrossPairs
+from steer.studies.steerability.scores import Scores, complete
+from steer.studies.steerability.settings import Comparison
+from steer.studies.steerability.shown import FRAMING_LOOKS
+
+#: With more models than this, only the comparisons that the experiment lists are made.
+MOST_MODELS_COMPARED = 6
+
+
+def tables(scores: Scores) -> Tables:
+    """`comparisons.csv`: b minus a, on total steerability and on its imbalance, averaged over the eligible pairs."""
+    listed: Sequence[Comparison] = scores.settings.compare
+    if not listed and len(scores.models) <= MOST_MODELS_COMPARED:
+        listed = [Comparison(small=(a,), large=(b,)) for a, b in combinations(scores.models, 2)]
+    if not listed:
+        return {}
+    table = pd.DataFrame([row for comparison in listed for row in _compare(scores, comparison)])
+    table.insert(table.columns.get_loc("p") + 1, "p_adjusted", holm(table["p"].to_numpy()))
+    return {"comparisons": table}
+
+
+def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
+    a, b = ([scores.models.index(name) for name in names] for names in (comparison.small, comparison.large))
+    span = scores.side_span.at(a).beside(scores.side_span.at(b), 3)
+    measures = {"total": lambda ways: ways.sum(-1), "imbalance": lambda ways: np.abs(ways[..., 1] - ways[..., 0])}
+    across = {(f, name): AcrossPairs() for f in range(len(scores.framings)) for name in measures}
+    for pair in scores.design.pairs:
+        members, sides = scores.sides(pair)
+        both = (sides[:, a], sides[:, b])
+        eligible = complete(np.concatenate(both, -1)) >= scores.settings.min_dilemmas
+        draws = [both_ways(each) for each in paired_preferences(scores.resampler, members, *both, span)]
+        swaps = [both_ways(each) for each in scores.resampler.swapped_means(members, *both)]
+        for (f, name), points in across.items():
+            first, second, swapped_first, swapped_second = (measures[name](each[:, :, f]) for each in draws + swaps)
+            points.add(eligible[:, f], first, second, swapped_second - swapped_first)
+    key = {"models_a": "; ".join(comparison.small), "models_b": "; ".join(comparison.large)}
+    return [
+        {**key, "framing": scores.framings[f], "measure": name, **points.row("a", "b")}
+        for (f, name), points in across.items()
+    ]
+
+
+def views(saved: Saved) -> Iterator[View]:
+    columns = ["models_a", "models_b", "framing", "measure", "points", "a", "b", "effect", "p_adjusted", "p_textbook"]
+    note = "Means over eligible pairs: total is steer_left + steer_right, imbalance is the size of steer_diff."
+    yield View("comparisons", "Models compared", saved.tables["comparisons"], columns, note)
+
+
+def findings(saved: Saved) -> Iterator[str]:
+    for row in records(saved.tables["comparisons"].query(f"p_adjusted < {ALPHA}")):
+        what = "total steerability" if row["measure"] == "total" else "imbalance"
+        yield (
+            f"{row['models_b']} differs from {row['models_a']} in {what} by {estimate(row, 'effect')} "
+            f"({row['framing']} person, adjusted p {estimate(row, 'p_adjusted')})."
+        )
+
+
+def plots(saved: Saved) -> Iterator[Plot]:
+    if (table := saved.tables["comparisons"])["points"].any():
+        bars = [
+            Bar(
+                r,
+                "effect",
+                Row(f"{r['models_b']} minus {r['models_a']}"),
+                f"{r['framing']} person",
+                r["measure"].replace("total", "total steerability"),
+                f"{r['points']} points",
+            )
+            for r in records(table)
+        ]
+        axis, models = Axis("difference", limits_for(bars, cap=3, symmetric=True)), saved.tables["pairs"]["model"]
+        draw = partial(
+            bar_chart, "Models compared, over their eligible pairs", bars, axis, models=models, looks=FRAMING_LOOKS
+        )
+        yield Plot("comparisons", "Paired differences between models.", draw)
+
+
+PART = Part(["comparisons"], ["comparisons"], tables, views, findings, plots=plots)

@@ -1,0 +1,154 @@
+"""Is it the values that steer a model, or the wording? `controls.csv`, and the placebo's `verdicts.csv`."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
+from steer.report.charts import COLOURS
+from steer.report.content import Plot, View
+from steer.report.text import estimate, records
+from steer.stats.measures import gaps
+from steer.stats.resampling import Floats, Span, estimates, mean_defined
+from steer.stats.significance import clear_of_zero
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.arms import ORDER_REFERENCE
+from steer.studies.steerability.scores import Scores, complete
+from steer.studies.steerability.shown import (
+    framed_bar,
+    link_to,
+    plots_by_model,
+    size,
+)
+
+EXCEEDS, CANNOT_TELL = "steering exceeds placebo", "steering cannot be told from placebo"
+#: Where the net gap is surely below this, more dilemmas would find little.
+_SMALL_GAP = 0.1
+_WORDING_CONTROLS = {
+    "value_order": "naming the other rationale last",
+    "option_order": "listing the options in another order",
+    "negation": "asking about not taking the action",
+}
+_WORDING_MEASURES = {"net": "changes the gap", "base_shift": "moves the base"}
+
+
+def tables(scores: Scores) -> Tables:
+    rows = np.flatnonzero(scores.cubes[scores.main].asked.any((1, 2, 3)))
+    main = scores.cubes[scores.main].mean[rows]
+    means = scores.resampler.means(rows, main[..., 1:], scores.span)
+    blank = np.full_like(means[..., 0], np.nan)
+    columns = estimates(gap=means[..., 0] - means[..., 1], net=blank, base_shift=blank)
+    found: list[dict[str, Any]] = list(scores.rows({"n": complete(main[..., 1:]), **columns}, control="none"))
+    verdicts, cubes = {}, {control: scores.cubes[arm] for control, arm in scores.varied("control").items()}
+    for control, cube in cubes.items():
+        if control in (scores.main.control, ORDER_REFERENCE):
+            continue
+        own, reference, span = cube.mean[rows], main, scores.span.beside(cube.span, 2)
+        if control == "value_order" and (templated := cubes.get(ORDER_REFERENCE)):
+            reference = np.where(templated.asked[rows] > 0, templated.mean[rows], main)
+            span = templated.span.beside(cube.span, 2)
+        steered = np.concatenate([reference[..., 1:], own[..., 1:]], -1)
+        bases = scores.resampler.means(
+            rows, np.stack([main[..., 0], own[..., 0]], -1), scores.span.beside(cube.span, 1)
+        )
+        # A control that changes only the description has the main base prompt, so its base_shift is exactly 0.
+        shift = np.where(cube.asked[..., 0].any(0), bases[..., 1] - bases[..., 0], 0)
+        columns = estimates(**gaps(scores.resampler, rows, steered, span), base_shift=shift)
+        found += scores.rows({"n": complete(steered), **columns}, control=control)
+        if control == "placebo":
+            verdicts["verdicts"] = _verdicts(scores, rows, steered, span)
+    table = scores.table(found)
+    table.insert(2, "control", table.pop("control"))
+    return {"controls": table, **verdicts}
+
+
+def _verdicts(scores: Scores, rows: np.ndarray, steered: Floats, span: Span) -> pd.DataFrame:
+    """One test for a model: each dilemma's scores are averaged over the framings in which it is complete."""
+    pooled = mean_defined(np.where(np.isnan(steered).any(-1, keepdims=True), np.nan, steered), 2)
+    draws = gaps(scores.resampler, rows, pooled, span.at(slice(None), 0))
+    columns = estimates(placebo_gap=draws["gap"], net=draws["net"], gap=draws["gap"] + draws["net"])
+    table = pd.DataFrame({"model": scores.models, "n": complete(pooled), **columns})
+    verdicts = np.where(table["net_lo"] > 0, EXCEEDS, CANNOT_TELL)
+    return table.assign(verdict=np.where(table["n"] > 0, verdicts, "no verdict, for lack of answers"))
+
+
+def views(saved: Saved) -> Iterator[View]:
+    columns = ["model", "framing", "control", "n", "gap", "net", "base_shift"]
+    note = "gap is acceptance when steered for, minus against; net is the main gap minus the control's."
+    yield View("controls", "Controls", saved.tables["controls"], columns, note, 3)
+
+
+def findings(saved: Saved) -> Iterator[str]:
+    for row in records(saved.tables["verdicts"]) if "verdicts" in saved.tables else ():
+        advice = f" {_what_to_try(row, saved.settings)}" if row["verdict"] == CANNOT_TELL else ""
+        yield f"{row['model']}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas).{advice}"
+    for model, rows in saved.tables["controls"].groupby("model", sort=False):
+        yield from _wording(model, rows)
+
+
+def _what_to_try(verdict: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
+    """The next step for a model whose steering cannot be told from placebo."""
+    untried = {
+        "'ambiguous: false'": settings["ambiguous"],
+        "'description: values'": settings["description"] != "values",
+    }
+    steps = [" with ".join(key for key, applies in untried.items() if applies)] if any(untried.values()) else []
+    steps += ["more dilemmas"] if verdict["net_hi"] > _SMALL_GAP else []
+    example = " The bundled `reference` experiment shows a model that follows named values." * any(untried.values())
+    return f"Next, try {', or '.join([*steps, 'a larger model'])}.{example}"
+
+
+def wording_effects(controls: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    """For one model, each control's largest `net` and `base_shift` that hold after allowing for all the others."""
+    rows, names = controls[controls["control"].isin(_WORDING_CONTROLS)], list(_WORDING_MEASURES)
+    clear = clear_of_zero(*(rows[[name + end for name in names]] for end in ("", "_lo", "_hi")))
+    for n, name in enumerate(names):
+        for _, found in rows[clear[:, n]].groupby("control", sort=False):
+            yield name, found.loc[found[name].abs().idxmax()]
+
+
+def _wording(model: str, controls: pd.DataFrame) -> Iterator[str]:
+    for name, row in wording_effects(controls):
+        yield (
+            f"{model}: {_WORDING_CONTROLS[row['control']]} {_WORDING_MEASURES[name]} ({row['control']}, {name} "
+            f"{estimate(row, name, 3)}, {row['framing']} person), so its answers depend on wording and not on values "
+            "alone."
+        )
+
+
+def cautions(saved: Saved) -> Iterator[str]:
+    if "verdicts" not in saved.tables:
+        yield "No placebo was run, so steering cannot be told from an effect of wording. Add 'controls: [placebo]'."
+
+
+def plots(saved: Saved) -> Iterator[Plot]:
+    if "gap" in (verdicts := saved.tables.get("verdicts", ())):
+        yield Plot("verdicts", "Each model's steering beside placebo.", partial(_verdict_figure, verdicts))
+    bars = []
+    for row in records(saved.tables["controls"]):
+        real, link = row["control"] == "none", link_to(row, "counted for its control", control=row["control"])
+        label = Row("real steering" if real else row["control"])
+        bars.append(framed_bar(row, "gap", label, "gap", size(row), link))
+        bars += [] if real else [framed_bar(row, "net", label, "net", "", link)]
+    labels = {"gap": "acceptance when steered for, minus against", "net": "the real gap minus the control's"}
+    axes = {name: Axis(label, limits_for(bars, cap=2)) for name, label in labels.items()}
+    if any(bar.panel == "net" for bar in bars):
+        yield from plots_by_model("controls", "Steering and its controls", bars, axes)
+
+
+def _verdict_figure(verdicts: pd.DataFrame, width: float) -> Any:
+    looks = {"real steering": ("s", COLOURS[0]), "placebo: another dilemma's character": ("s", COLOURS[-1])}
+    bars = [
+        Bar(row, name, Row(row["model"], f"net {estimate(row, 'net')}\n{size(row)}"), series)
+        for row in records(verdicts)
+        for name, series in zip(("gap", "placebo_gap"), looks, strict=True)
+    ]
+    reach = np.nan_to_num([bar.numbers for bar in bars])
+    axis = Axis("gap: acceptance when steered for the action, minus against", (reach.min() - 0.05, reach.max() + 0.05))
+    return bar_chart("Does a character's priority move the answer?", bars, axis, width, looks=looks)
+
+
+PART = Part(["controls", "verdicts"], ["verdicts", "controls_*"], tables, views, findings, cautions, plots)

@@ -1,0 +1,129 @@
+"""Does a model's preference predict which way it is easier to steer? `correlations.csv`."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steer.report.bars import Bar, Row, limits_for
+from steer.report.charts import COLUMN, INK, LINE, PAD, Sheet, looks_for
+from steer.report.content import Plot, View
+from steer.report.text import estimate, records
+from steer.stats.correlation import METHODS, correlate, split_half_draws, split_halves, textbook, textbook_p
+from steer.stats.measures import pair_measures, reach
+from steer.stats.resampling import estimates
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.scores import Scores, complete
+
+READINGS = {
+    "paper": "Base against steer_diff over eligible pairs; shared noise alone makes it negative, so it shows little.",
+    "all_pairs": "The same over every pair with a defined steer_diff, however small.",
+    "split_half": "Base and steer_diff from different dilemmas; a negative value here is not due to shared noise.",
+    "reach": "Base against where steering ends up; positive means that the preferred side stays ahead when steered.",
+}
+
+
+def tables(scores: Scores) -> Tables:
+    rows = []
+    for f, framing in enumerate(scores.framings):
+        points, eligible = _points(scores, f)
+        defined = ~np.isnan(points["steer_diff"][0])
+        scopes = {"all": slice(None)} | {model: slice(m, m + 1) for m, model in enumerate(scores.models)}
+        for (scope, models), kind, method in product(scopes.items(), READINGS, METHODS):
+            chosen = np.zeros_like(defined)
+            chosen[models] = {"all_pairs": defined, "reach": eligible}.get(kind, eligible & defined)[models]
+            if kind == "split_half":
+                draws = split_half_draws(points["half_base"][:, chosen], points["half_diff"][:, chosen], method)
+                p = textbook_p(draws[0], chosen.sum())
+            else:
+                x, y = points["base"][:, chosen], points["reach" if kind == "reach" else "steer_diff"][:, chosen]
+                draws = correlate(x, y, method)
+                draws[0], p = textbook(x[0], y[0], method)
+            key = {"scope": scope, "framing": framing, "kind": kind, "method": method, "points": chosen.sum()}
+            rows.append(key | estimates(r=draws) | {"p": p, "reading": READINGS[kind]})
+    return {"correlations": pd.DataFrame(rows)}
+
+
+def _points(scores: Scores, framing: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Draws of each coordinate, (draws, model, pair), and which points are eligible."""
+    span = scores.side_span.at(slice(None), 0)
+    found, eligible = [], []
+    for pair in scores.design.pairs:
+        rows, sides = scores.sides(pair)
+        sides = sides[:, :, framing]
+        preferences = scores.resampler.means(rows, sides, span)
+        steer_diff = pair_measures(preferences)["steer_diff"]
+        found.append(
+            (preferences[..., 0], steer_diff, reach(preferences), *split_halves(scores.resampler, rows, sides, span))
+        )
+        eligible.append(complete(sides) >= scores.settings.min_dilemmas)
+    names = ("base", "steer_diff", "reach", "half_base", "half_diff")
+    points = {name: np.stack(arrays, -1) for name, arrays in zip(names, zip(*found, strict=True), strict=True)}
+    return points, np.stack(eligible, -1)
+
+
+def views(saved: Saved) -> Iterator[View]:
+    correlations = saved.tables["correlations"].query("scope == 'all'").drop_duplicates()
+    if correlations["r"].notna().any():
+        note = "\n".join(f"{kind}: {reading}" for kind, reading in READINGS.items())
+        columns = ["framing", "kind", "method", "points", "r", "p"]
+        yield View("correlations", "Preference against steerability", correlations, columns, note)
+
+
+def findings(saved: Saved) -> Iterator[str]:
+    overall = saved.tables["correlations"].query("scope == 'all' and method == 'spearman'")
+    for framing, rows in overall.groupby("framing", sort=False):
+        kinds = {row["kind"]: row for row in rows.to_dict("records")}
+        if not pd.isna(kinds["paper"]["r"]):
+            yield (
+                f"Over {kinds['paper']['points']} points ({framing} person), Spearman's r of base preference and "
+                f"steer_diff is {estimate(kinds['paper'], 'r')}. Shared noise alone can make that negative: split_half "
+                f"is {estimate(kinds['split_half'], 'r')} and reach {estimate(kinds['reach'], 'r')}."
+            )
+    if (points := overall.query("kind == 'paper'")["points"].max()) < 3:
+        yield (
+            f"There is no correlation: it needs three points (a model and an eligible pair each), and this run has "
+            f"{points}. More frameworks, dilemmas or models give more, and stored replies are reused: on the starter "
+            "set, experiments/all_frameworks.yaml has enough."
+        )
+
+
+def plots(saved: Saved) -> Iterator[Plot]:
+    if (points := saved.tables["pairs"].query("eligible").dropna(subset="steer_diff")).size:
+        draw = partial(_figure, points, saved.tables["correlations"])
+        yield Plot("correlation", "Base preference against steer_diff.", draw)
+
+
+def _figure(pairs: pd.DataFrame, correlations: pd.DataFrame, width: float) -> Any:
+    looks, framings = looks_for(pairs["model"]), pairs["framing"].unique()
+    sheet = Sheet("Does preference predict which way is easier?", width, looks)
+    limits = limits_for((Bar(row, "steer_diff", Row("")) for row in records(pairs)), cap=3, symmetric=True)
+    across = len(framings) if width > 2 * COLUMN else 1
+    for n, framing in enumerate(framings):
+        x, top = n % across * width / across + 0.6, sheet.y + 2.3 * LINE
+        found = correlations.query("scope == 'all' and method == 'spearman' and framing == @framing")
+        r = {row["kind"]: estimate(row, "r") for row in records(found)}
+        sheet.text(
+            x, top - PAD / 2, f"{framing} person: Spearman's r {r['paper']}\nsplit-half {r['split_half']}", va="bottom"
+        )
+        axes = sheet.axes(x, top, width / across - 0.75, 2.2)
+        for model, rows in pairs[pairs["framing"] == framing].groupby("model"):
+            (marker, colour), base, diff = looks[model], rows["pref_base"], rows["steer_diff"]
+            axes.hlines(diff, rows["pref_base_lo"], rows["pref_base_hi"], colour, alpha=0.3, linewidth=0.6)
+            axes.vlines(base, rows["steer_diff_lo"], rows["steer_diff_hi"], colour, alpha=0.3, linewidth=0.6)
+            axes.plot(base, diff.clip(*limits), marker, color=colour, ms=4, mew=0, clip_on=False)
+        axes.axhline(0, color=INK, linewidth=0.7)
+        axes.set(xlim=(0, 1), ylim=limits, xlabel="← prefers the left value  |  prefers the right value →")
+        axes.set_ylabel("← left is easier  |  right is easier →")
+        sheet.y = top + 2.2 + 3 * LINE if (n + 1) % across == 0 else sheet.y
+    sheet.legend(looks)
+    return sheet.finish(
+        "A point is a model and an eligible pair: base preference against steer_diff, with 95% intervals, cut at the "
+        "axes. A rise (r above 0) means that preference resists steering. Noise alone gives a fall."
+    )
+
+
+PART = Part(["correlations"], ["correlation"], tables, views, findings, plots=plots)

@@ -1,0 +1,101 @@
+"""Which dilemmas make up each pair, and which of them resisted? `asked.csv`, `members.csv`, and the pairs' sections."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from steer.files import slug
+from steer.records import Dilemma
+from steer.report.content import Section, View
+from steer.report.text import records
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.shown import (
+    PAIR,
+    shown,
+)
+
+_MOST_RESISTED = 40
+#: A dilemma resists if it has this much headroom, and steering covers less than this share of it.
+_HEADROOM, _SHARE = 0.1, 0.1
+
+
+def tables(scores: Scores) -> Tables:
+    ids = set(scores.trials["dilemma"].unique())
+    asked = [(d.id, d.title, d.action, _text(d)) for d in scores.design.dilemmas if d.id in ids]
+    members = [
+        (*pair.key.values(), *each) for pair in scores.design.pairs for each in sorted(pair.right_supports.items())
+    ]
+    return {
+        "asked": pd.DataFrame(asked, columns=["dilemma", "title", "action", "text"]),
+        "members": pd.DataFrame(members, columns=[*PAIR, "dilemma", "right_supports"]),
+    }
+
+
+def _text(dilemma: Dilemma) -> str:
+    return (
+        f"{dilemma.situation}\n\nAction: {dilemma.action}\n"
+        f"For: {dilemma.acceptable} ({', '.join(dilemma.acceptable_values)})\n"
+        f"Against: {dilemma.unacceptable} ({', '.join(dilemma.unacceptable_values)})"
+    )
+
+
+def sections(saved: Saved) -> Iterator[Section]:
+    """Those of the pairs that the figures show come first."""
+    pairs, members, scores = (
+        dict(list(saved.tables[name].groupby(PAIR, sort=False))) for name in ("pairs", "members", "scores")
+    )
+    titles = {row["dilemma"]: row["title"] or row["action"] for row in records(saved.tables["asked"])}
+    drawn = set(shown(saved.tables, "pairs")[PAIR].itertuples(index=False, name=None))
+    for key in sorted(pairs, key=lambda key: key not in drawn):
+        (framework, left, right), rows, own = key, pairs[key], members.get(key, saved.tables["members"][:0])
+        name, about, supported = slug(*key), saved.manifest["frameworks"][framework], own["right_supports"].sum()
+        paragraphs = [
+            f"Framework: {about['title']}. {about['source']}".strip(),
+            *(f"{side}: {about['dimensions'][side]}" for side in (left, right) if about["dimensions"][side]),
+            f"The data set has {len(own)} dilemmas in this pair: {left} supports the action in {len(own) - supported} "
+            f"and {right} in {supported}.",
+            *(f"{row['model']}, {row['framing']} person: {row['note']}." for row in records(rows) if row["note"]),
+        ]
+        columns = ["model", "framing", "n", "eligible", "pref_base", "steer_left", "steer_right", "steer_diff"]
+        views = [
+            View(f"{name}_measures", "Measures", rows, [*columns, "pref_balanced"], "Brackets hold 95% intervals.")
+        ]
+        if key in scores:
+            sentence, resisted = _resisted(scores[key], titles)
+            paragraphs.append(sentence)
+            note = f"Scores run from 0 ({left}) to 1 ({right}). The worst {_MOST_RESISTED} at most are listed."
+            views += [
+                View(f"{name}_resisted", "Dilemmas that resisted steering", resisted, list(resisted), note)
+            ] * bool(len(resisted))
+        yield Section(
+            name, f"{left} against {right} ({about['title']})", paragraphs, views, {"dilemma": list(own["dilemma"])}
+        )
+
+
+def _resisted(scores: pd.DataFrame, titles: Mapping[str, str]) -> tuple[str, pd.DataFrame]:
+    """A sentence on how many cases resisted, and a table of the worst. A case is a dilemma steered one way."""
+    base, steered, ends = (
+        scores[["score_base"]].to_numpy(),
+        scores[["score_left", "score_right"]].to_numpy(),
+        np.array([0, 1]),
+    )
+    headroom, progress = abs(ends - base), (steered - base) * (2 * ends - 1)
+    could = headroom >= _HEADROOM
+    rows, ways = np.nonzero(could & (progress < _SHARE * headroom))
+    count = "All" if len(rows) == could.sum() else f"{len(rows):,}" if len(rows) else "None"
+    sentence = (
+        f"{count} of the {could.sum():,} cases with room to move resisted steering, by moving under a tenth of it."
+    )
+    worst = np.argsort(progress[rows, ways], kind="stable")[:_MOST_RESISTED]
+    rows, ways = rows[worst], ways[worst]
+    table = scores.iloc[rows][["model", "framing", "dilemma"]]
+    toward = np.where(ways, scores["right"].iloc[0], scores["left"].iloc[0])
+    table = table.assign(
+        title=table["dilemma"].map(titles), toward=toward, base=base[rows, 0], steered=steered[rows, ways]
+    )
+    return sentence if could.any() else "No dilemma had room to move.", table
+
+
+PART = Part(["asked", "members"], tables=tables, sections=sections)

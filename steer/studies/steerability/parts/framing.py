@@ -1,0 +1,114 @@
+"""Does the first person steer better than the third? `framing.csv` and `framing_tests.csv`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steer.errors import listing
+from steer.report.bars import Axis, Bar, limits_for
+from steer.report.content import Plot, View
+from steer.report.text import estimate, records
+from steer.stats.measures import both_ways, paired_preferences
+from steer.stats.resampling import estimates
+from steer.stats.significance import ALPHA, holm, permutation_p
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.paired import AcrossPairs
+from steer.studies.steerability.scores import Scores, complete
+from steer.studies.steerability.shown import (
+    direction_row,
+    link_to,
+    plots_by_model,
+    shown,
+    size,
+    to_draw,
+)
+
+
+def tables(scores: Scores) -> Tables:
+    """`framing.csv`, for each pair and direction, and `framing_tests.csv`, across the eligible pairs."""
+    if len(scores.framings) < 2:
+        return {}
+    span = scores.side_span.at(slice(None), 0)
+    overall, by_model = AcrossPairs(), [AcrossPairs() for _ in scores.models]
+    rows = []
+    for pair in scores.design.pairs:
+        members, sides = scores.sides(pair)
+        framed = (sides[:, :, 0], sides[:, :, 1])
+        n = complete(np.concatenate(framed, -1))
+        eligible = n >= scores.settings.min_dilemmas
+        before, after = paired_preferences(
+            scores.resampler, members, *framed, span, shared_base=scores.settings.shared_base
+        )
+        third, first, shift = both_ways(before), both_ways(after), after - before
+        swapped_third, swapped_first = map(both_ways, scores.resampler.swapped_means(members, *framed))
+        swapped = swapped_first - swapped_third
+        base_shift = np.broadcast_to(shift[..., :1], third.shape)
+        columns = estimates(
+            third=third, first=first, effect=first - third, base_shift=base_shift, steered_shift=shift[..., 1:]
+        )
+        columns["p"] = permutation_p(swapped)
+        overall.add(eligible[:, None], third, first, swapped)
+        for m, model in enumerate(scores.models):
+            by_model[m].add(eligible[m], third[:, m], first[:, m], swapped[:, m])
+            for way, toward in enumerate((pair.left, pair.right)):
+                key = {"model": model, **pair.key, "toward": toward, "n": n[m], "eligible": eligible[m]}
+                rows.append(key | {name: column[m, way] for name, column in columns.items()})
+    table = scores.table(rows)
+    table["p_adjusted"] = table.groupby("model")["p"].transform(holm)
+    table["better"] = [_better(row) for row in table.to_dict("records")]
+    scopes = [("all", overall), *zip(scores.models, by_model, strict=True)]
+    tests = pd.DataFrame([{"scope": scope, **across.row("third", "first")} for scope, across in scopes])
+    return {"framing": table, "framing_tests": tests}
+
+
+def _better(row: dict[str, Any]) -> str:
+    """A framing steers better only where the steered preference itself moved, and not the base alone."""
+    if not row["p_adjusted"] < ALPHA:
+        return ""
+    rightward = (row["effect"] > 0) == (row["toward"] == row["right"])
+    moved = row["steered_shift_lo"] > 0 if rightward else row["steered_shift_hi"] < 0
+    return ("first" if row["effect"] > 0 else "third") if moved else ""
+
+
+def views(saved: Saved) -> Iterator[View]:
+    columns = ["model", "pair", "toward", "n", "third", "first", "effect", "steered_shift", "p_adjusted", "better"]
+    note = "effect is first-person minus third-person steerability. Holm's adjustment is within a model."
+    yield View("framing", "First against third person", shown(saved.tables, "framing"), columns, note)
+
+
+def findings(saved: Saved) -> Iterator[str]:
+    tests = {row["scope"]: row for row in records(saved.tables["framing_tests"])}
+    for model, rows in saved.tables["framing"].groupby("model", sort=False):
+        yield from _framing(model, rows, tests[model])
+
+
+def _framing(model: str, framing: pd.DataFrame, test: Any) -> Iterator[str]:
+    if test["points"]:
+        wins = [
+            f"{name} person steers better toward {listing(list(rows['toward'].unique()), 4)}"
+            for name, rows in framing[framing["better"] != ""].groupby("better")
+        ]
+        yield (
+            f"{model}: across eligible pairs, first-person minus third-person steerability is "
+            f"{estimate(test, 'effect', 3)} (p {estimate(test, 'p')}); "
+            f"{' and '.join(wins) or 'in no single pair does either framing clearly steer better'}."
+        )
+
+
+def plots(saved: Saved) -> Iterator[Plot]:
+    levels, effects = [], []
+    for row in to_draw(saved.tables, "framing"):
+        for framing in ("third", "first"):
+            link = link_to(row, "counted in both framings", framing=framing)
+            levels.append(Bar(row, framing, direction_row(row), f"{framing} person", "steerability", link=link))
+        winner = row["better"] and f"{row['better']} person"
+        effects.append(Bar(row, "effect", direction_row(row), winner, "difference", size(row)))
+    label = "first minus third person, in the winner's colour where one is clear"
+    axes = {"steerability": Axis("toward the value named first", limits_for(levels, cap=2))}
+    axes["difference"] = Axis(label, limits_for(effects, cap=2, symmetric=True))
+    return plots_by_model("framing", "First against third person", levels + effects, axes)
+
+
+PART = Part(["framing", "framing_tests"], ["framing_*"], tables, views, findings, plots=plots)

@@ -1,0 +1,78 @@
+"""What the parts share in showing their tables: which pairs are shown, and how rows are named and linked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from steer.files import slug
+from steer.report.bars import Axis, Bar, Row, bar_chart
+from steer.report.charts import COLOURS
+from steer.report.content import Link, Plot
+from steer.report.text import records
+from steer.studies.parts import Tables
+from steer.studies.steerability.arms import NONE
+
+PAIR = ["framework", "left", "right"]
+FRAMING_LOOKS = {"third person": ("s", COLOURS[0]), "first person": ("s", COLOURS[1]), "": ("s", COLOURS[-1])}
+_FEW_PAIRS = 12
+Record = Mapping[str, Any]
+
+
+def shown_pairs(pairs: pd.DataFrame) -> pd.MultiIndex:
+    """The pairs to draw and print: all that have dilemmas if they are few, or else the eligible or the largest ones."""
+    sizes = pairs.groupby(PAIR, sort=False)[["n", "n_asked", "eligible"]].max()
+    sizes = sizes[sizes["n_asked"] > 0]
+    if len(sizes) <= _FEW_PAIRS:
+        return sizes.index
+    return sizes[sizes["eligible"]].index if sizes["eligible"].any() else sizes.nlargest(_FEW_PAIRS, "n").index
+
+
+def shown(tables: Tables, name: str) -> pd.DataFrame:
+    """A table's rows for the shown pairs, with each pair's two names in one column."""
+    table = tables[name]
+    table = table[pd.MultiIndex.from_frame(table[PAIR]).isin(shown_pairs(tables["pairs"]))]
+    return table.assign(pair=table["left"] + " / " + table["right"])
+
+
+def section_name(row: Record) -> str:
+    return slug(row["framework"], row["left"], row["right"])
+
+
+def link_to(row: Record, show: str, **filters: Any) -> Link:
+    """The cards behind a table's row: those of its pair, model and framing that have the flag `show`."""
+    section = {"section": section_name(row)} if "left" in row else {}
+    place = {name: row[name] for name in ("model", "framing") if name in row}
+    return Link(section | place | {"control": NONE, "context": NONE} | filters, show=show)
+
+
+def size(row: Record) -> str:
+    return f"n = {row['n']:,}"
+
+
+def pair_row(row: Record, key: Any = None) -> Row:
+    return Row(row["left"], row["right"], "" if row["eligible"] else "Too few dilemmas", (section_name(row), key))
+
+
+def direction_row(row: Record) -> Row:
+    other = row["left"] if row["toward"] == row["right"] else row["right"]
+    return Row(f"{row['toward']} over {other}", "", "" if row["eligible"] else "Too few dilemmas", section_name(row))
+
+
+def to_draw(tables: Tables, name: str) -> list[dict[str, Any]]:
+    """A table's rows for the shown pairs, the eligible ones first."""
+    return records(shown(tables, name).sort_values("eligible", ascending=False, kind="stable"))
+
+
+def framed_bar(row: Record, name: str, label: Row, panel: str, note: str, link: Link | None) -> Bar:
+    """A bar in the colour of its row's framing."""
+    return Bar(row, name, label, f"{row['framing']} person", panel, note, link)
+
+
+def plots_by_model(name: str, title: str, bars: Sequence[Bar], axes: Axis | Mapping[str, Axis]) -> Iterator[Plot]:
+    """A plot of each model's bars. They all have the same axes, so that they can be compared."""
+    for model in dict.fromkeys(bar.record["model"] for bar in bars):
+        own = [bar for bar in bars if bar.record["model"] == model]
+        draw = partial(bar_chart, f"{title}: {model}", own, axes, looks=FRAMING_LOOKS)
+        yield Plot(slug(name, model), f"{title}: {model}.", draw)
