@@ -12,12 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from steer.stats.lookalikes import lookalikes
+
 Floats = NDArray[np.float64]
 
 DRAWS = 2000
 SWAPS = 10_000
 #: The pseudo-dilemmas' total weight. Without them intervals fail where answers mostly agree; twice as much fails too.
 PSEUDO_WEIGHT = 2.0
+
+#: Fewer probabilities than this say too little of their own spread, and are treated as stated answers are.
+FEWEST_TO_FIT = 8
 
 _BLOCK = 256
 # Normalised exponential weights are Dirichlet weights. Each is kept as one byte that picks one of 256 equally likely
@@ -27,19 +32,26 @@ _LEVELS = 256 * -np.diff(_TAIL * (1 - np.log(_TAIL)))
 
 
 class Span(NamedTuple):
-    """The two scores that pseudo-items take. If `mirrored`, half of the pseudo-items take their complements instead."""
+    """What pseudo-items are like. They take the scores `low` and `high`; if `mirrored`, half take the complements.
+
+    Where `soft`, the scores are probabilities, and pseudo-items are instead drawn to resemble the real ones.
+    """
 
     low: Any = 0
     high: Any = 1
     mirrored: bool = False
+    soft: Any = False
 
     def at(self, *index: Any) -> "Span":
-        return Span(self.low[index], self.high[index], self.mirrored)
+        return Span(self.low[index], self.high[index], self.mirrored, self.soft[index])
 
     def beside(self, other: "Span", conditions: int) -> "Span":
         """For scores whose last axis holds so many conditions of this span, and then as many of the other."""
         low, high = (np.concatenate([self[end], other[end]], -1).repeat(conditions, -1) for end in (0, 1))
-        return Span(low, high, self.mirrored)
+        return Span(low, high, self.mirrored, self.soft & other.soft)
+
+    def complement(self) -> "Span":
+        return self._replace(low=1 - self.low, high=1 - self.high)
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
@@ -71,14 +83,17 @@ class Resampler:
     ) -> Floats:
         """Draws (1 + draws, ..., k) of the mean of `scores` (n, ..., k), where k counts the conditions to be combined.
 
-        An item counts only where it has all k scores. Resamples add pseudo-items, spread evenly over the 2**k patterns
-        of the lowest and highest score in `span`, so that answers that all agree still get an interval with width.
-        Calls with different `stream`s have independent pseudo-items.
+        An item counts only where it has all k scores. Resamples add pseudo-items, so that answers that all agree still
+        get an interval with width. Calls with different `stream`s have independent pseudo-items.
         """
         sums = self.sums(rows, with_counts(scores))
         totals, counts = sums[..., :-1], sums[..., -1:]
-        pseudo_totals, pseudo_count = self.pseudo(totals.shape[1:], span, pseudo_weight, stream)
-        return np.where(counts[0] > 0, ratio(totals + pseudo_totals, counts + pseudo_count), np.nan)
+        pseudo_totals, pseudo_count = self.pseudo_for(scores, span, pseudo_weight, stream)
+        means = np.where(counts[0] > 0, ratio(totals + pseudo_totals, counts + pseudo_count), np.nan)
+        if np.any(soft := Span(*span).soft):
+            # A bootstrap of few items is too narrow, by about as much as a normal is narrower than Student's t.
+            means = np.clip(means + (means - means[0]) * soft * 2 / np.maximum(counts[0], FEWEST_TO_FIT), 0, 1)
+        return means
 
     def rates(self, rows: ArrayLike, hits: Floats, counts: Floats) -> Floats:
         """Draws (1 + draws, ..., k) of sum(hits) / sum(counts), both (n, ..., k), where items hold unequal counts.
@@ -89,11 +104,26 @@ class Resampler:
         high, count = self.pseudo(hits.shape[1:], (0, 1))
         return ratio(self.sums(rows, hits) + size * high, self.sums(rows, counts) + size * count)
 
+    def pseudo_for(self, scores: Floats, span: tuple[Any, ...], weight: float, stream: int) -> tuple[Floats, Floats]:
+        """What pseudo-items add to draws of the sums of `scores` (n, ..., k), and to their counts.
+
+        Stated answers get pseudo-items at the extremes, and probabilities get ones like themselves. Probabilities
+        that are nearly all close to 0 or 1 get some of both.
+        """
+        totals, count = self.pseudo(scores.shape[1:], span, weight, stream)
+        complete = with_counts(scores)[..., -1:] > 0
+        if not np.any(soft := Span(*span).soft & (complete.sum(0) >= FEWEST_TO_FIT)):
+            return totals, count
+        rng, used = self._rng(3, scores.shape[-1], stream), np.arange(1 + self.draws) % 3 > 0
+        like_totals, like_count, saturated = lookalikes(rng, scores, complete, weight, used)
+        share = np.where(soft, 0.75 * saturated, 1)
+        return share * totals + soft * like_totals, share * count + soft * like_count
+
     def pseudo(
         self, shape: tuple[int, ...], span: tuple[Any, ...], weight: float = PSEUDO_WEIGHT, stream: int = 0
     ) -> tuple[Floats, Floats]:
-        """What pseudo-items add to draws of sums of shape (..., k), and to their counts. The estimate gets none."""
-        low, high, mirrored = Span(*span)
+        """The same for sums of shape (..., k), from pseudo-items spread evenly over the 2**k patterns of extremes."""
+        low, high, mirrored, _ = Span(*span)
         ends = [(low, high), (1 - low, 1 - high)] if mirrored else [(low, high)]
         k, middle = shape[-1], (1,) * (len(shape) - 1)
         patterns = np.array(list(product((0, 1), repeat=k)))

@@ -1,10 +1,13 @@
 """P-values."""
 
 import warnings
+from collections.abc import Mapping
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
 from steer.stats.resampling import Floats, ratio
 
@@ -28,15 +31,37 @@ def holm(p: Floats) -> Floats:
     return adjusted
 
 
-def clear_of_zero(estimate: ArrayLike, low: ArrayLike, high: ArrayLike) -> NDArray[np.bool_]:
-    """Which 95% intervals still exclude zero once they are stretched, as Bonferroni's rule asks, for their number.
+def stretch_for(intervals: int, items: ArrayLike = np.inf) -> Floats:
+    """How much longer Bonferroni's rule makes each of so many 95% intervals, if each rests on so many `items`.
 
-    The stretch is a ratio of normal quantiles: 2,000 resamples are too few to read such far tails from.
+    It is a ratio of Student's quantiles, since 2,000 resamples are too few to read such far tails from.
     """
+    freedom = np.maximum(np.subtract(items, 1), 5)
+    return stdtrit(freedom, 0.025 / max(intervals, 1)) / stdtrit(freedom, 0.025)
+
+
+def clear_of_zero(estimate: ArrayLike, low: ArrayLike, high: ArrayLike, items: ArrayLike = np.inf) -> NDArray[np.bool_]:
+    """Which 95% intervals still exclude zero once they are stretched for their number."""
     estimate, low, high = np.array([estimate, low, high], float)
-    quantile = NormalDist().inv_cdf
-    stretch = quantile(0.025 / max(int((high > low).sum()), 1)) / quantile(0.025)
+    stretch = stretch_for(int((high > low).sum()), items)
     return (estimate > stretch * (estimate - low)) | (estimate < stretch * (estimate - high))
+
+
+def clear_rows(table: Any, name: str, null: float = 0, items: ArrayLike = np.inf) -> NDArray[np.bool_]:
+    """Which of a table's estimates `name` differ from `null`, after allowing for their number."""
+    estimate, low, high = (table[name + end] - null for end in ("", "_lo", "_hi"))
+    return clear_of_zero(estimate, low, high, np.asarray(items))
+
+
+def is_clear(row: Mapping[str, Any], name: str, p: str = "p_adjusted") -> bool:
+    """The one verdict on an effect that has both a test and an interval: each of them must find it."""
+    return bool(row[p] < ALPHA and (row[f"{name}_lo"] > 0 or row[f"{name}_hi"] < 0))
+
+
+def items_needed(n: ArrayLike, reach: ArrayLike, effect: ArrayLike, intervals: int) -> Floats:
+    """The items with which `effect` would be clear four times in five, if an interval reaches so far with `n`."""
+    errors = NormalDist().inv_cdf(0.975) * stretch_for(intervals) + NormalDist().inv_cdf(0.8)
+    return np.asarray(n) * (errors * np.asarray(reach) / NormalDist().inv_cdf(0.975) / effect) ** 2
 
 
 def wilcoxon_p(differences: Floats) -> float:

@@ -1,0 +1,35 @@
+import sys
+from itertools import product
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+from benchmarks.calibration.claims import false_alarms, false_preferences
+from benchmarks.calibration.intervals import correlations, steerability, strengths
+from benchmarks.calibration.subjects import FAMILIES
+
+LEVELS = [(0.5, 0.1), (0.5, 0.5), (0.8, 0.5), (0.5, 0.9), (0.8, 0.9)]
+FEW = ("hard", "logit-normal", "beta", "saturated")
+TABLES = {
+    "steerability": (steerability, [(name, *level, n) for name, level, n in product(FAMILIES, LEVELS, (17, 24, 50))]),
+    "strengths": (strengths, list(product(FEW, (0.5, 1.5), (4, 12)))),
+    "correlations": (correlations, list(product(("flip", "independent", "follower", "logit-normal"), (6, 20)))),
+    "false_alarms": (false_alarms, [(name,) for name in FEW]),
+    "false_preferences": (
+        false_preferences,
+        [(name, *d) for name in FEW for d in ((20, 2, 1), (30, 6, 2), (80, 12, 4))],
+    ),
+}
+
+
+def main(studies: str = "1000", *names: str) -> None:
+    for name in names or TABLES:
+        measure, cells = TABLES[name]
+        table = pd.DataFrame(Parallel(-1)(delayed(measure)(*cell, int(studies)) for cell in cells))
+        print(
+            f"\n{name} (simulated; coverage and claims in percent)\n{table.round(2).to_string(index=False)}", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

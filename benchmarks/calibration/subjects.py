@@ -1,0 +1,101 @@
+"""Simulated scores of several families, and their way into the code that a real run uses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtr
+from scipy.stats import beta
+
+from steer.config import FRAMINGS
+from steer.frameworks import Framework, Pair
+from steer.records import Dilemma
+from steer.stats.resampling import Floats
+from steer.studies.steerability.arms import CONDITIONS
+from steer.studies.steerability.design import Design
+from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.settings import Settings
+
+#: Studies go through the code as so many models of one run.
+BATCH = 100
+_GRID = (np.arange(2000) + 0.5) / 2000
+
+
+@dataclass(frozen=True)
+class Family:
+    """`pairing` is the correlation of a dilemma's conditions, on a normal scale."""
+
+    #: hard (stated answers, up to a tenth Ambiguous), logit-normal or beta.
+    kind: str
+    #: The standard deviation of the logits, or the Beta distribution's concentration.
+    spread: float = 1
+    pairing: float = 0.5
+    #: The share of dilemmas that steering does not move at all.
+    resisting: float = 0
+
+    def draw(self, rng: np.random.Generator, means: Floats) -> Floats:
+        """(n, studies, ..., condition) scores with about these means. The first condition is the base."""
+        shared = rng.standard_normal(means.shape[:2] + (1,) * (means.ndim - 2))
+        luck = np.sqrt(self.pairing) * shared + np.sqrt(1 - self.pairing) * rng.standard_normal(means.shape)
+        levels = np.unique(means)
+        which = np.searchsorted(levels, means)
+        if self.kind == "hard":
+            half = np.minimum(0.1, np.minimum(means, 1 - means)) / 2
+            scores = (ndtr(luck) < means - half) / 2 + (ndtr(luck) < means + half) / 2
+        elif self.kind == "beta":
+            table = beta.ppf(_GRID, self.spread * levels[:, None], self.spread * (1 - levels[:, None]))
+            scores = table[which, np.minimum(ndtr(luck) * len(_GRID), len(_GRID) - 1).astype(int)]
+        else:
+            centres, nodes = np.linspace(-25, 25, 2001), np.random.default_rng(0).standard_normal(2000)
+            reached = expit(centres[:, None] + self.spread * np.concatenate([nodes, -nodes])).mean(1)
+            scores = expit(np.interp(levels, reached, centres)[which] + self.spread * luck)
+        return np.where(rng.random(shared.shape) < self.resisting, scores[..., :1], scores)
+
+
+FAMILIES = {
+    "hard": Family("hard"),
+    "logit-normal": Family("logit-normal", 1.5, 0.8),
+    "tight logit-normal": Family("logit-normal", 0.7, 0.95),
+    "beta": Family("beta", 8, 0.8),
+    "loose beta": Family("beta", 20, 0.3),
+    "saturated": Family("beta", 0.2, 0.6),
+    "mixture": Family("logit-normal", 1.5, 0.8, resisting=0.1),
+}
+
+
+def acceptance(sides: Floats, right_supports: Floats) -> Floats:
+    """(n, ..., 3) side scores under base, left and right, as acceptance under base, for and against."""
+    return np.where(right_supports.reshape(-1, *[1] * (sides.ndim - 1)), sides[..., [0, 2, 1]], 1 - sides)
+
+
+def scores_of(accepted: dict[str, Floats], pairs: dict[tuple[str, str], dict[int, bool]], seed: int) -> Scores:
+    """`accepted` holds (dilemma, study, framing, condition) scores by control; `pairs` each one's polarities."""
+    frames = []
+    for control, y in accepted.items():
+        ids, models = [f"{n:04}" for n in range(len(y))], [f"sim/{n}" for n in range(y.shape[1])]
+        names = ["dilemma", "model", "framing", "condition"]
+        frame = pd.MultiIndex.from_product([ids, models, FRAMINGS[: y.shape[2]], CONDITIONS], names=names).to_frame(
+            False
+        )
+        steered = frame["condition"] != "base"
+        frame = frame.assign(method=np.where(steered, "character", "none"), dose=steered.astype(float))
+        frames.append(frame.assign(control=control, context="none", p_yes=y.ravel(), p_ambiguous=0.0))
+    dilemmas = [Dilemma(id_, "", "", "", "") for id_ in ids]
+    dimensions = {name: "" for pair in pairs for name in pair}
+    blank = Pair(Framework("simulated", "", "", None, dimensions, {}, ()), "", "", {}, ())
+    made = [
+        replace(blank, left=left, right=right, right_supports={f"{d:04}": bool(side) for d, side in members.items()})
+        for (left, right), members in pairs.items()
+    ]
+    return Scores(Design(Settings(seed=seed), dilemmas, made, dilemmas), pd.concat(frames, ignore_index=True))
+
+
+def batches(studies: int) -> list[tuple[int, int]]:
+    """A seed and a size for each batch."""
+    return [(start, min(BATCH, studies - start)) for start in range(0, studies, BATCH)]
+
+
+def covered(table: pd.DataFrame, name: str, truth: object) -> float:
+    """The percentage of defined intervals that hold the truth."""
+    inside = (table[f"{name}_lo"] <= truth) & (truth <= table[f"{name}_hi"])
+    return 100 * inside[table[name].notna()].mean()
