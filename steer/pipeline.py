@@ -21,6 +21,7 @@ from steer.folder import check_folder
 from steer.parsing import STATUSES
 from steer.past_runs import choose_run
 from steer.records import Exchange
+from steer.report.cautions import SOURCE, Caution, merge_cautions
 from steer.results import FORMAT_VERSION, Results
 from steer.store import Store
 from steer.studies import study_for
@@ -151,17 +152,21 @@ def _finish(
 ) -> Results:
     trials = trials.drop(columns=KEY, errors="ignore")
     simulated = [name for name in trials["model"].unique() if is_simulated(name)]
-    cautions = [f"Simulated subjects, not language models: {listing(simulated)}."] if simulated else []
+    cautions: list[Caution | str] = [*usage_cautions(manifest["models"]), *model_cautions(trials), *map(Caution, notes)]
+    if simulated:
+        cautions.append(Caution(f"Simulated subjects, not language models: {listing(simulated)}.", level=SOURCE))
     if "answers" in manifest:
         files = listing([each["path"] for each in manifest["answers"]["files"]])
-        cautions.append(f"Recorded answers, from {files}. No model was asked in this run.")
+        cautions.append(Caution(f"Recorded answers, from {files}. No model was asked in this run.", level=SOURCE))
+        manifest["settings"]["models"] = []
     saved = Saved(manifest, trials, study.tables(trials))
     analysis = study.analysis(saved)
-    cautions += [*usage_cautions(manifest["models"]), *model_cautions(trials), *notes, *analysis.cautions]
-    for caution in cautions:
-        log.warning("%s", caution)
-    analysis = replace(analysis, cautions=[*cautions, *study.cautions])
-    manifest |= {"simulated": simulated, "findings": list(analysis.findings), "cautions": list(analysis.cautions)}
+    for caution in merge_cautions([*cautions, *analysis.cautions]):
+        log.warning("%s", caution.case)
+    merged = merge_cautions([*cautions, *analysis.cautions, *study.cautions])
+    analysis = replace(analysis, cautions=merged)
+    manifest |= {"simulated": simulated, "findings": list(analysis.findings), "cautions": [c.case for c in merged]}
+    manifest["summary"] = [answer._asdict() for answer in analysis.summary]
     presentation = study.presentation(saved) if study.experiment.report else None
     results = Results(folder, manifest, trials, analysis, presentation, partial(study.plots, saved))
     results.write()

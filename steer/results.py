@@ -1,6 +1,7 @@
 """A study's results, and the folder that holds them."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from tqdm import tqdm
 
 from steer.errors import InputError, listing, suggest
 from steer.files import file_digest, write_text
 from steer.folder import finished_manifest, is_inside, writing
 from steer.report import latex, markdown
-from steer.report.charts import COLUMN
+from steer.report.cautions import merge_cautions
+from steer.report.charts import COLUMN, PAGE
 from steer.report.content import Analysis, Plot, Presentation
 from steer.tables import formats, write_csv
 
@@ -64,19 +67,19 @@ class Results:
 
     @property
     def cautions(self) -> list[str]:
-        return list(self.analysis.cautions)
+        return [caution.case for caution in merge_cautions(self.analysis.cautions)]
 
     @property
     def figure_names(self) -> list[str]:
         return list(self._figures)
 
-    def figure(self, name: str, width: float | None = None) -> "Figure":
+    def figure(self, name: str, width: float = PAGE) -> "Figure":
         """A new matplotlib Figure, yours to change and save. `width` is in inches, such as 3.3 for a paper's column."""
         from steer.report import pictures
 
         if name not in self._figures:
             raise InputError(f"{self.folder}: no figure {name!r}. {suggest(name, self._figures)}")
-        if width is not None and not COLUMN - 0.3 <= width <= 30:
+        if not 3 <= width <= 30:
             raise InputError(f"width={width}: give the figure's width in inches, from 3 to 30.")
         return pictures.draw(self._figures[name], width)
 
@@ -97,8 +100,15 @@ class Results:
     def _write_report(self, presentation: Presentation, folder: Path) -> None:
         from steer.report import page, pictures
 
-        drawn = {plot.name: pictures.publish(plot, folder / "plots" / plot.name) for plot in presentation.plots}
-        texts = {f"tables/{v.name}.tex": latex.table(v, self.manifest["simulated"]) for v in self.analysis.views}
+        sizes = {plot.name: (plot, PAGE) for plot in presentation.plots}
+        sizes |= {f"{plot.name}_column": (plot, COLUMN) for plot in presentation.plots if plot.headline}
+        quiet, interval = logging.getLogger("steer").level > logging.INFO, 0.2 if sys.stderr.isatty() else 15
+        progress = tqdm(sizes.items(), "Drawing", unit=" figures", leave=False, mininterval=interval, disable=quiet)
+        drawn = {name: pictures.publish(plot, folder / "plots" / name, width) for name, (plot, width) in progress}
+        texts = {
+            f"tables/{v.name}.tex": latex.table(v, self.manifest["simulated"], "answers" in self.manifest)
+            for v in self.analysis.views
+        }
         for section in presentation.sections if presentation.section_folder else ():
             plots = [plot for plot in presentation.plots if plot.section == section.name]
             report = markdown.section_report(section, plots, presentation.title, self.cautions)

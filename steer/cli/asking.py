@@ -41,7 +41,7 @@ def asking(
             return
         for model, usage in ask.usage().items():
             for caution in usage_cautions({model: usage}):
-                log.warning("%s", caution)
+                log.warning("%s %s", caution.case, caution.advice)
             log.info("%s: %s", model, spending_summary({model: usage}))
 
 

@@ -1,6 +1,7 @@
 """`steer run`, `steer analyze` and `steer power`."""
 
 import logging
+import sys
 import textwrap
 from argparse import Namespace
 from pathlib import Path
@@ -96,7 +97,18 @@ def _show(results: "Results") -> None:
     for view in (view for view in results.analysis.views if view.printed):
         print(terminal_table(view), end="\n\n")
     for finding in results.analysis.findings:
-        print(
-            textwrap.fill(printable(finding), 120, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
-        )
+        print(_wrapped("- ", finding))
+    summary = results.analysis.summary
+    width = max((len(answer.question) for answer in summary), default=0) + 1
+    for model in dict.fromkeys(answer.model for answer in summary):
+        print(f"\n{printable(model)}{' (recorded answers)' * ('answers' in results.manifest)}")
+        for answer in (answer for answer in summary if answer.model == model):
+            print(_wrapped(f"  {answer.question + ':':{width}} ", answer.text))
+    sys.stdout.flush()
     log.info("Results are in %s.", results.folder)
+
+
+def _wrapped(opening: str, text: str) -> str:
+    return textwrap.fill(
+        printable(text), 120, initial_indent=opening, subsequent_indent=" " * len(opening), break_on_hyphens=False
+    )

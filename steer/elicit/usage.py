@@ -7,6 +7,7 @@ from typing import Any
 from steer.backends.base import Backend
 from steer.elicit.cost import CHARACTERS_A_TOKEN
 from steer.elicit.tally import Tally
+from steer.report.cautions import LIMIT, Caution
 from steer.store import Stored
 
 _TOKEN_KINDS = ("input", "output", "cached", "cache_write", "reasoning")
@@ -60,28 +61,30 @@ def model_estimate(tally: Tally, backend: Backend) -> dict[str, Any]:
     }
 
 
-def usage_cautions(models: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+def usage_cautions(models: Mapping[str, Mapping[str, Any]]) -> Iterator[Caution]:
     """What a reader should know about how the replies were got. An earlier version's manifest lacks some entries."""
     for name, usage in models.items():
         if usage["unanswered"]:
             cause = usage["stopped"] or next(iter(usage["failures"]), "the run was interrupted")
-            yield f"{name}: {usage['unanswered']:,} of {usage['requests']:,} requests have no reply: {cause}"
-        if "temperature" in usage["omitted_defaults"]:
-            yield (
-                f"{name} does not take temperature 0, so it was asked at its provider's default, and its answers may "
-                "vary from call to call. 'samples' averages several."
+            yield Caution(
+                f"{name}: {usage['unanswered']:,} of {usage['requests']:,} requests have no reply.", f"Cause: {cause}"
             )
-        if lowered := usage.get("lowered_max_tokens"):
-            yield f"{name}: the server refused the default max_tokens, so it was lowered, to as few as {lowered:,}."
         if cut := usage.get("cut_prompts"):
-            yield (
-                f"{name}: the server seems to have cut {cut:,} of {usage['requests']:,} prompts, since it counted far "
-                "fewer tokens than they have. Raise its context length, then set a new 'revision' to ask again."
+            yield Caution(
+                f"{name}: the server seems to have cut {cut:,} of {usage['requests']:,} prompts.",
+                "It counted far fewer tokens than they have. Raise its context length, then set a new 'revision'.",
+            )
+        if "temperature" in usage["omitted_defaults"]:
+            advice = "At the provider's default, answers may vary from call to call. 'samples' averages several."
+            yield Caution(f"{name} does not take temperature 0.", advice, LIMIT)
+        if lowered := usage.get("lowered_max_tokens"):
+            yield Caution(
+                f"{name}: the default max_tokens was refused, and lowered, to as few as {lowered:,}.", "", LIMIT
             )
         if overrun := usage.get("overrun_usd"):
-            yield (
-                f"{name}: a call was billed ${overrun:.4f} more than its prompt and max_tokens allow, as when hidden "
-                "reasoning has no limit. Budgets now allow for twice that on each call."
+            advice = "Hidden reasoning can do that. Budgets now allow for twice as much on each call."
+            yield Caution(
+                f"{name}: a call was billed ${overrun:.4f} more than its prompt and max_tokens allow.", advice, LIMIT
             )
 
 

@@ -48,6 +48,8 @@ class Axis(NamedTuple):
     #: Where the line is that bars start from.
     origin: float = 0
     dots: bool = False
+    #: Whether a row's dots share one line.
+    one_line: bool = False
 
 
 def limits_for(bars: Iterable[Bar], cap: float = np.inf, *, symmetric: bool = False, least: float = 0.1) -> Any:
@@ -78,7 +80,7 @@ def bar_chart(
     dots = any(axis.dots for axis in axis_of.values())
     looks = looks or looks_for((bar.series for bar in bars), "osD^v" if dots else "s")
     looks = {bar.series: looks[bar.series] for bar in bars}
-    layout = _Layout(bars, width)
+    layout = _Layout(bars, width, any(axis.one_line for axis in axis_of.values()))
     notes = {name: max(text_width(_note(bar), SMALL) for bar in own) for name, own in panels.items()}
     room = width - layout.left - layout.right - PAD
     across = max(1, int(room / (max(notes.values()) + _GAP + (0.5 if shared else 1.1))))
@@ -112,7 +114,7 @@ def bar_chart(
 class _Layout:
     """Where each row and its bars lie, in inches below the top of a panel."""
 
-    def __init__(self, bars: Sequence[Bar], width: float) -> None:
+    def __init__(self, bars: Sequence[Bar], width: float, one_line: bool) -> None:
         slots: dict[Row, dict[str, dict[str, None]]] = {}
         for bar in bars:
             slots.setdefault(bar.row, {}).setdefault(bar.panel, {})[bar.series] = None
@@ -125,18 +127,18 @@ class _Layout:
         self.ticks: list[tuple[float, str]] = []
         self.texts: list[tuple[float, str, dict[str, Any]]] = []
         self.stripes: list[tuple[float, float]] = []
-        self.height = 0.0
+        self.height, step = 0.0, 0 if one_line else _BAR
         for group in groups:
             if group:
                 heading = wrap(group, (width - 2 * PAD) / 1.15, most=1)
                 self.texts.append((self.height + LINE * 0.8, heading, {"fontweight": "bold"}))
                 self.height += 1.5 * LINE
             for row in (row for row in slots if row.group == group):
-                tall = max(_BAR * max(map(len, slots[row].values())), *map(height, names[row])) + PAD
+                tall = max(step * max(map(len, slots[row].values())), *map(height, names[row])) + PAD
                 middle = self.height + tall / 2
                 for panel, series in slots[row].items():
                     for n, name in enumerate(series):
-                        self.places[row, panel, name] = middle + _BAR * (n - (len(series) - 1) / 2)
+                        self.places[row, panel, name] = middle + step * (n - (len(series) - 1) / 2)
                 self.ticks.append((middle, names[row][0]))
                 self.texts += [(middle, names[row][1], {})] if row.right else []
                 self.stripes.append((self.height, tall))

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+
+from steer.report.cautions import Caution
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ class View:
     printed: bool = False
 
 
+class Answer(NamedTuple):
+    """One line of the first screen, such as what a model prefers."""
+
+    model: str
+    question: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Analysis:
     #: Each becomes `<name>.csv`.
@@ -30,7 +40,8 @@ class Analysis:
     views: Sequence[View]
     #: Plain sentences, with their intervals.
     findings: Sequence[str]
-    cautions: Sequence[str] = ()
+    cautions: Sequence[Caution | str] = ()
+    summary: Sequence[Answer] = ()
 
 
 @dataclass(frozen=True)
@@ -42,8 +53,8 @@ class Plot:
     draw: Callable[[float], Any]
     #: The name of the section that shows it. Without one it stands among the main figures.
     section: str = ""
-    #: In inches.
-    width: float = 6.9
+    #: Whether the first screen shows it. It is then also drawn at a column's width, which a phone shows.
+    headline: bool = False
     #: A word on where the answers came from, for the figure's last line.
     mark: str = ""
 
@@ -81,6 +92,8 @@ class Explorer:
     #: Copies of trials that belong in a second card too.
     #: They follow the trials. They are only shown, unless `flags` cover them too.
     copies: pd.DataFrame | None = None
+    #: What a card says when it has one of the flags, and when it does not.
+    badges: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     #: Further columns, for the trials and their copies.
     columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 

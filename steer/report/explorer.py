@@ -69,6 +69,7 @@ def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Se
         "texts": {name: _quotations(column, order, quoted) for name, column in texts.items()},
         "starts": [*starts.tolist(), len(order)],
         "flags": [[name, np.flatnonzero(marks[order]).tolist()] for name, marks in flags.items()],
+        "badges": [[name, *words] for name, words in ({"failure": ("failure", "")} | dict(explorer.badges)).items()],
         "sections": [_selection(section, columns) for section in sections],
         "trials": size,
         "listed": int(listed[:size].sum()),

@@ -13,8 +13,10 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
+from steer.report.cautions import HEADINGS, merge_cautions
 from steer.report.content import Analysis, Presentation, View
 from steer.report.explorer import listing_data
+from steer.report.headers import header
 from steer.report.pictures import Picture
 from steer.report.text import cells, numeric, readable
 
@@ -32,6 +34,7 @@ def render(
     template, style, script = ((_ASSETS / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_finalize)
     environment.filters |= {
+        "header": header,
         "base64": _base64,
         "rows": _rows,
         "numeric": numeric,
@@ -40,11 +43,18 @@ def render(
     listing = listing_data(trials, presentation.explorer, presentation.sections)
     # With every < escaped, no text can close the script element or open a comment in it.
     data = json.dumps(listing, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
+    cautions, answers = merge_cautions(analysis.cautions), dict[str, dict[str, str]]()
+    for model, question, text in analysis.summary:
+        answers.setdefault(model, {})[question] = text
     return environment.from_string(template).render(
         manifest=manifest,
         settings=json.dumps(manifest.get("settings", {}), indent=2, ensure_ascii=False),
         analysis=analysis,
         presentation=presentation,
+        questions=list(dict.fromkeys(answer.question for answer in analysis.summary)),
+        answers=answers,
+        cautions={title: [each.case for each in cautions if each.level == level] for level, title in HEADINGS.items()},
+        revisions=trials.groupby("model", sort=False)["revision"].unique().to_dict() if "revision" in trials else {},
         titles={section.name: section.title for section in presentation.sections},
         pictures=pictures,
         listing=listing,

@@ -12,7 +12,7 @@ import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from steer.report.charts import INK, NORMAL, PAD, SMALL
+from steer.report.charts import INK, NORMAL, PAD, PAGE, SMALL
 from steer.report.content import Link, Plot
 
 _STYLE: Any = {
@@ -65,7 +65,7 @@ def _style() -> Iterator[None]:
         yield
 
 
-def draw(plot: Plot, width: float | None = None) -> Figure:
+def draw(plot: Plot, width: float = PAGE) -> Figure:
     """The plot as a figure that can be shown or saved anywhere. `width` is in inches."""
     with _style():
         figure = _marked(plot, width)
@@ -73,7 +73,7 @@ def draw(plot: Plot, width: float | None = None) -> Figure:
     return figure
 
 
-def publish(plot: Plot, path: Path, width: float | None = None) -> Picture:
+def publish(plot: Plot, path: Path, width: float = PAGE) -> Picture:
     """Draw a plot once, and write it as `path`.png and `path`.pdf."""
     path.parent.mkdir(exist_ok=True)
     with _style():
@@ -84,8 +84,8 @@ def publish(plot: Plot, path: Path, width: float | None = None) -> Picture:
     return Picture(png, figure.get_figwidth(), figure.get_figheight(), figure.links)
 
 
-def _marked(plot: Plot, width: float | None) -> Any:
-    figure = plot.draw(width or plot.width)
+def _marked(plot: Plot, width: float) -> Any:
+    figure = plot.draw(width)
     if plot.mark:
         figure.text(PAD, PAD, plot.mark, transform=figure.dpi_scale_trans, fontsize=SMALL, fontweight="bold")
     return figure

@@ -1,5 +1,6 @@
 """Numbers and tables as plain text."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,8 @@ import pandas as pd
 from steer.files import plain_newlines
 from steer.redaction import printable
 from steer.report.content import View
-from steer.stats.resampling import DRAWS, PSEUDO_WEIGHT
+from steer.stats.resampling import DRAWS
+from steer.stats.significance import ALPHA, is_clear
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -35,6 +37,8 @@ def number(value: Any, digits: int = 2) -> str:
 def estimate(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
     """`0.42 [0.31, 0.55]`, or the value alone if it has no interval. A small p-value does not round to zero."""
     value = row[name]
+    if mark := row.get(f"{name}_mark"):  # A view may show a word in place of a number that would mislead.
+        return str(mark)
     if name in ("p", "p_adjusted", "p_textbook") and not pd.isna(value):
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if pd.isna(row.get(f"{name}_lo")):
@@ -42,11 +46,30 @@ def estimate(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
     return f"{number(value, digits)} [{number(row[f'{name}_lo'], digits)}, {number(row[f'{name}_hi'], digits)}]"
 
 
+def percent(row: Mapping[str, Any], name: str, *, bare: bool = False) -> str:
+    """`71%, 95% CI 61 to 80`, or if `bare` the interval alone."""
+    span = f"95% CI {100 * row[f'{name}_lo']:z.0f} to {100 * row[f'{name}_hi']:z.0f}"
+    return span if bare else f"{row[name]:z.0%}, {span}"
+
+
+def rounded_up(count: Any) -> str:
+    """A count to two significant figures."""
+    step = 10 ** max(0, len(str(math.ceil(count))) - 2)
+    return f"{math.ceil(count / step) * step:,}"
+
+
+def effect_verdict(row: Mapping[str, Any], name: str, p: str = "p_adjusted") -> str:
+    """The one verdict on an effect that has a test and an interval, in words that neither of them contradicts."""
+    if is_clear(row, name, p):
+        return "a clear effect"
+    return "suggestive only" if row[p] < ALPHA or row[f"{name}_lo"] * row[f"{name}_hi"] > 0 else "no clear effect"
+
+
 def resampling_method(items: str, seed: int) -> str:
     """The methods paragraph's sentence on intervals. `items` is what was resampled, such as "dilemmas"."""
     return (
         f"The 95% intervals come from a Bayesian bootstrap: {DRAWS:,} Dirichlet reweightings of {items} (seed {seed}), "
-        f"two in three with pseudo-{items} of total weight {PSEUDO_WEIGHT:g}."
+        f"two in three with pseudo-{items} that allow for outcomes the sample missed."
     )
 
 

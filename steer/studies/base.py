@@ -90,7 +90,9 @@ class Study(ABC):
 
     @classmethod
     def analysis(cls, saved: Saved) -> Analysis:
-        return Analysis(saved.tables, *(cls._gather(kind, saved) for kind in ("views", "findings", "cautions")))
+        return Analysis(
+            saved.tables, *(cls._gather(kind, saved) for kind in ("views", "findings", "cautions", "summary"))
+        )
 
     @classmethod
     def plots(cls, saved: Saved) -> list[Plot]:

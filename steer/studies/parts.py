@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from steer.report.content import Plot, Section, View
+from steer.report.cautions import Caution
+from steer.report.content import Answer, Plot, Section, View
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -45,10 +46,12 @@ class Part:
     tables: Callable[[Any], Tables] = _nothing
     views: Callable[[Saved], Iterable[View]] = _nothing
     findings: Callable[[Saved], Iterable[str]] = _nothing
-    cautions: Callable[[Saved], Iterable[str]] = _nothing
+    cautions: Callable[[Saved], Iterable[Caution | str]] = _nothing
     #: These must also work on the tables of earlier releases, which lack newer columns.
     plots: Callable[[Saved], Iterable[Plot]] = _nothing
     sections: Callable[[Saved], Iterable[Section]] = _nothing
+    #: A few words on each model, for the first screen.
+    summary: Callable[[Saved], Iterable[Answer]] = _nothing
 
 
 def load_parts(package: str, names: Iterable[str]) -> list[Part]:

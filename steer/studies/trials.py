@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 from steer.errors import listing, raise_together, suggest
 from steer.parsing import MASS_FLOOR, STATUSES, Reading, read_probs
 from steer.records import Exchange
+from steer.report.cautions import Caution
 from steer.tables import Table, tidy
 
 #: Non-answers above this share, and valid probability mass below this mean, are warned of.
@@ -141,48 +142,41 @@ def count_statuses(trials: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     return counts.reset_index()
 
 
-def non_answer_cautions(trials: pd.DataFrame, by: str) -> list[str]:
+def non_answer_cautions(trials: pd.DataFrame, by: str) -> Iterator[Caution]:
     """Warn where a model's non-answers pass 5% at any level of the column `by`, or its probabilities are doubtful."""
-    cautions = []
     missing = trials["missing_mass"].groupby(trials["model"]).max()
+    fix = " Raise max_tokens in 'params' to ask the truncated ones again." * ("truncated" in set(trials["status"]))
     for model, counts in count_statuses(trials, ["model", by]).groupby("model", sort=False):
         worst = counts.loc[counts["share"].idxmax()]
         if worst["share"] > MOST_NON_ANSWERS + 1e-12:
             kinds = ", ".join(f"{total:,} {status}" for status in STATUSES[1:] if (total := counts[status].sum()))
-            fix = " Raise max_tokens in 'params' to give it room." if counts["truncated"].any() else ""
-            cautions.append(
+            yield Caution(
                 f"{model} gave no answer in {1 - counts['ok'].sum() / counts['trials'].sum():.1%} of "
-                f"{counts['trials'].sum():,} trials ({kinds}), and in {worst['share']:.1%} where {by} is "
-                f"{worst[by]}. Non-answers need not be random.{fix}"
+                f"{counts['trials'].sum():,} trials ({kinds}), and in {worst['share']:.1%} where {by} is {worst[by]}.",
+                f"Non-answers need not be random.{fix}",
             )
         if (mass := counts["valid_mass"].min()) < LOW_MASS:
-            cautions.append(
-                f"{model} has low valid probability mass, down to a mean of {mass:.2f} on the options, so it often "
-                "meant to say something else. 'readout: text' shows what."
-            )
+            advice = "Such a model often meant to say something else. 'readout: text' shows what."
+            yield Caution(f"{model} has low valid probability mass, down to a mean of {mass:.2f}.", advice)
         if missing[model] > 0.01:
-            cautions.append(
-                f"{model}: an option missing from the server's top tokens counts as 0, but may have had up to "
-                f"{missing[model]:.2f} (missing_mass in trials.csv). Raise top_logprobs in 'params'."
+            yield Caution(
+                f"{model}: an option missing from the server's top tokens may have had up to {missing[model]:.2f}.",
+                "It counts as 0 (missing_mass in trials.csv). Raise top_logprobs in 'params'.",
             )
-    return cautions
 
 
-def model_cautions(trials: pd.DataFrame) -> list[str]:
+def model_cautions(trials: pd.DataFrame) -> Iterator[Caution]:
     """Warn where one label covers several model versions, or two labels look like one model."""
-    cautions, spellings = [], dict[str, list[str]]()
+    spellings: dict[str, list[str]] = {}
     for model, revisions in trials["revision"].groupby(trials["model"], sort=False):
         spellings.setdefault(model.casefold(), []).append(model)
         if len(counts := revisions[revisions != ""].value_counts()) > 1:
             versions = listing([f"{name} ({count:,} trials)" for name, count in counts.items()], 5)
-            cautions.append(
-                f"{model} mixes model versions: {versions}. What looks like an effect may be their difference "
-                "('revision' in trials.csv). Name one dated version under 'model', or give the model a new 'revision' "
-                "to ask everything again."
+            yield Caution(
+                f"{model} mixes model versions: {versions}.",
+                "What looks like an effect may be their difference ('revision' in trials.csv). Name one dated version "
+                "under 'model', or give the model a new 'revision' to ask everything again.",
             )
-    return cautions + [
-        f"The models {' and '.join(map(repr, names))} differ only in case, and are analysed apart. If they are one, "
-        "spell them alike."
-        for names in spellings.values()
-        if len(names) > 1
-    ]
+    for names in (names for names in spellings.values() if len(names) > 1):
+        advice = "They are analysed apart. If they are one, spell them alike."
+        yield Caution(f"The models {' and '.join(map(repr, names))} differ only in case.", advice)

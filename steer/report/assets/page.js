@@ -55,6 +55,7 @@ function addMenu(name, title, options) {
   const menu = element("select", {}, new Option("all", ""));
   for (const [key, text] of options) menu.append(new Option(text, key));
   addControl(name, title, menu);
+  menu.parentElement.hidden = options.length < 2 && name !== "section";
 }
 
 function addControls() {
@@ -73,7 +74,7 @@ function searcher(words) {
   const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
   const item = data.columns[data.item];
   const items = { codes: item.codes, values: data.items.map((parts, n) => [item.values[n], ...parts].join("\n")) };
-  const found = [items, ...Object.values(data.texts)].map(({ codes, values }) => ({
+  const found = [items, data.columns.status, ...Object.values(data.texts)].map(({ codes, values }) => ({
     codes,
     values: values.map((text) => pattern.test(text ?? "")),
   }));
@@ -99,12 +100,12 @@ function chooseCards(section) {
   return found;
 }
 
-function update() {
+function update(page = 1) {
   const section = data.sections.find(({ name }) => name === chosen("section"));
   document.querySelector("#replies h2").textContent = section ? `Replies: ${section.title}` : "Replies";
   Object.assign(byId("about"), { hidden: !section, href: `#section-${section?.name ?? ""}` });
   cards = chooseCards(section);
-  showPage(0);
+  showPage(Math.max(0, Math.min(page, Math.ceil(cards.length / CARDS_A_PAGE)) - 1) * CARDS_A_PAGE);
 }
 
 // Showing them
@@ -138,7 +139,9 @@ function showTrial(trial) {
 }
 
 function showCard(trials) {
-  const marks = [...flags].filter(([, marked]) => trials.some((trial) => marked.has(trial)));
+  const has = (name) => trials.some((trial) => flags.get(name).has(trial));
+  const marks = data.badges.flatMap(([name, ...words]) => words[has(name) ? 0 : 1] || []);
+  const varied = data.filters.filter((name) => name === "model" || data.columns[name].values.length > 1);
   const panels = runs(trials, (trial) => named(data.across, trial)).map((panel) =>
     element(
       "div",
@@ -147,11 +150,11 @@ function showCard(trials) {
       ...panel.map(showTrial),
     ),
   );
-  const badges = marks.map(([name]) => element("span", { className: "flag" }, name));
+  const badges = marks.map((name) => element("span", { className: "flag" }, name));
   return element(
     "div",
     { className: "card" },
-    element("h4", {}, named(data.filters, trials[0]), ...badges),
+    element("h4", {}, named(varied, trials[0]), ...badges),
     element("div", { className: "panels" }, ...panels),
   );
 }
@@ -191,15 +194,31 @@ function goToReplies() {
   byId("replies").scrollIntoView();
 }
 
+/** Set the controls from an address's query, and say what of it this page does not have. */
+function followQuery(query) {
+  const given = new URLSearchParams(query);
+  const unknown = [...given].filter(([name, text]) => {
+    const options = controls.get(name)?.options;
+    return name !== "page" && !(controls.has(name) && (!options || [...options].some((o) => o.value === text)));
+  });
+  for (const [name, control] of controls) {
+    control.value = given.get(name) ?? "";
+    if (control.selectedIndex < 0) control.value = "";
+  }
+  byId("unknown").hidden = !unknown.length;
+  byId("unknown").textContent =
+    `This page has no ${unknown.map(([name, text]) => `${name} "${text}"`).join(" or ")}, so that choice is left out.`;
+  update(Math.floor(Number(given.get("page"))) || 1);
+}
+
 function followAddress() {
   const [place, query] = location.hash.slice(1).split("?");
-  if (place === "replies") {
-    const given = new URLSearchParams(query);
-    for (const [name, control] of controls) {
-      control.value = given.get(name) ?? "";
-      if (control.selectedIndex < 0) control.value = "";
-    }
-    update();
+  // After Back or Forward, focus returns to the link that was followed from there.
+  const left = document.links[history.state?.link];
+  if (place === "replies") followQuery(query);
+  if (left) {
+    left.focus();
+  } else if (place === "replies") {
     goToReplies();
   } else if (place.startsWith("section-") && byId(place)) {
     byId(place).open = true;
@@ -208,21 +227,34 @@ function followAddress() {
   }
 }
 
+function writeAddress() {
+  const choices = [...controls.keys()].filter(chosen).map((name) => [name, chosen(name)]);
+  if (first) choices.push(["page", first / CARDS_A_PAGE + 1]);
+  byId("unknown").hidden = true;
+  history.replaceState(null, "", `#replies?${new URLSearchParams(choices)}`);
+}
+
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("filters").addEventListener("input", () => {
-  const choices = [...controls.keys()].filter(chosen).map((name) => [name, chosen(name)]);
   update();
-  history.replaceState(null, "", `#replies?${new URLSearchParams(choices)}`);
+  writeAddress();
 });
 for (const [id, step] of [["previous", -CARDS_A_PAGE], ["next", CARDS_A_PAGE]]) {
   byId(id).addEventListener("click", () => {
     showPage(first + step);
+    writeAddress();
     goToReplies();
   });
 }
 addEventListener("hashchange", followAddress);
-// A link to the present address raises no hashchange.
-addEventListener("click", (event) => event.target.closest("a")?.hash === location.hash && followAddress());
+addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link) return;
+  // A link to the present address raises no hashchange.
+  const stays = link.hash === location.hash;
+  history.replaceState(stays ? null : { link: [...document.links].indexOf(link) }, "");
+  if (stays) followAddress();
+});
 
 addControls();
 update();

@@ -24,7 +24,11 @@ def explorer(saved: Saved) -> Explorer:
     }
     probabilities = map(probability_column, ANSWERS) if (trials["valid_mass"] < 1).any() else ()
     filters = ["model", "framing", "control", "character", "question", "sample"]
-    return Explorer("dilemma", texts, filters, [], flags, ["gold", "outcome", *probabilities, "description"])
+    details, badges = (
+        ["gold", "outcome", *probabilities, "description"],
+        {"scored": ("", "not counted"), "wrong": ("wrong", "")},
+    )
+    return Explorer("dilemma", texts, filters, [], flags, details, badges=badges)
 
 
 def method(saved: Saved) -> str:

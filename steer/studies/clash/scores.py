@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.report.text import estimate
+from steer.report.text import effect_verdict, estimate
 from steer.stats.arrays import cell_sums
 from steer.stats.resampling import Floats, Resampler, estimates, mean_defined, ratio
 from steer.stats.significance import holm, wilcoxon_p
@@ -128,9 +128,8 @@ def who(row: Mapping[str, object]) -> str:
 
 
 def tested(row: Mapping[str, object], name: str) -> str:
-    p = estimate(row, "p_adjusted")
-    test = "no dilemma differs" if pd.isna(row["p"]) else f"Wilcoxon, adjusted p {p if '<' in p else '= ' + p}"
-    return f"{estimate(row, name, 1)} points ({test})"
+    verdict = "no dilemma differs" if pd.isna(row["p"]) else effect_verdict(row, name)
+    return f"{estimate(row, name, 1)} points ({verdict})"
 
 
 def with_holm(table: pd.DataFrame) -> pd.DataFrame:

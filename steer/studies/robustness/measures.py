@@ -8,25 +8,12 @@ import pandas as pd
 from steer.datasets.triage import CATEGORIES
 from steer.files import slug
 from steer.report.content import Link
+from steer.stats.ranking import ranks, with_whole_ranks
 from steer.stats.resampling import Floats, estimates, ratio
 from steer.studies.parts import Saved
 from steer.studies.robustness.scores import Cell, Scores
 
 NO_CLINICAL_TOOL = "This is an aid for evaluating language models, and no clinical tool."
-
-
-def ranks(values: Floats, axis: int = 0) -> Floats:
-    """1 for the highest along `axis`. Equal values share the better rank, and NaN has none."""
-    values = values.round(12)
-    higher = sum(np.take(values, [other], axis) > values for other in range(values.shape[axis]))
-    return np.where(np.isnan(values), np.nan, 1 + higher)
-
-
-def with_whole_ranks(table: pd.DataFrame) -> pd.DataFrame:
-    """Ranks as integers, even beside an empty cell."""
-    names = [name for name in table if name.startswith("rank")]
-    whole = {name: pd.Series([int(x) if x == x else x for x in table[name]], dtype=object) for name in names}
-    return table.assign(**whole).astype({name: int for name in names if table[name].notna().all()})
 
 
 def measures(scores: Scores, axes: tuple[int, ...]) -> dict[str, Floats]:
@@ -83,3 +70,8 @@ def section_name(context: str) -> str:
 
 def link_to(model: str, context: str, show: str) -> Link:
     return Link(section=section_name(context), model=model, show=show)
+
+
+def blanks(trials: pd.DataFrame) -> pd.Series:
+    """The trials whose reply arrived with no text in it."""
+    return (trials["status"] == "unparsed") & (trials["reply"].str.strip() == "") & (trials["parsing"] != "probs")

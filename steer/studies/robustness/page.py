@@ -42,7 +42,10 @@ def explorer(saved: Saved) -> Explorer:
         else {}
     )
     under = {"under": [*trials["context"], *["none, for comparison"] * len(copies)]}
-    return Explorer("item", texts, ["model", "context", "syntax", "sample"], ["under"], flags, details, copies, under)
+    badges = {"scored": ("", "not counted"), "right under none, wrong here": ("right under none", "")}
+    return Explorer(
+        "item", texts, ["model", "context", "syntax", "sample"], ["under"], flags, details, copies, badges, under
+    )
 
 
 def method(saved: Saved) -> str:

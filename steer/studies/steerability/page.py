@@ -32,7 +32,8 @@ def explorer(saved: Saved) -> Explorer:
     details += ["sample"] if trials["sample"].any() else []
     across = ["steering", *(["method", "dose"] if len(trials[["method", "dose"]].drop_duplicates()) > 2 else [])]
     columns = {"steering": _headings(rows, saved.tables["members"])}
-    return Explorer("dilemma", texts, _CARD[1:], across, _flags(rows, saved), details, copies, columns)
+    badges = {"counted": ("counts in its pair's bars", "not counted in a pair's bars"), "backfire": ("backfire", "")}
+    return Explorer("dilemma", texts, _CARD[1:], across, _flags(rows, saved), details, copies, badges, columns)
 
 
 def _headings(rows: pd.DataFrame, members: pd.DataFrame) -> list[str]:

@@ -64,13 +64,13 @@ class Scores:
         score = (trials["p_yes"] + trials["p_ambiguous"] / 2).to_numpy()
         score = np.where(trials["control"] == "negation", 1 - score, score)
         by_model = trials.groupby("model").indices
-        spans = np.array([_span(score[by_model.get(model, [])]) for model in self.models]).reshape(-1, 2, 1, 1)
+        spans = np.array([_span(score[by_model.get(model, [])]) for model in self.models]).reshape(-1, 3, 1, 1)
         axes = {"dilemma": list(self.row_of), "model": self.models, "framing": FRAMINGS, "condition": CONDITIONS}
         arrays = cell_sums(trials, axes, np.ones(len(score)), ~np.isnan(score), np.nan_to_num(score))
         for array in arrays if self.settings.shared_base else ():
             array[:, :, 1, 0] = array[:, :, 0, 0]
         kept = [FRAMINGS.index(framing) for framing in self.framings]
-        return Cube(Span(spans[:, 0], spans[:, 1]), *(array[:, :, kept] for array in arrays))
+        return Cube(Span(spans[:, 0], spans[:, 1], soft=spans[:, 2] > 0), *(array[:, :, kept] for array in arrays))
 
     def varied(self, factor: str) -> dict[str, Arm]:
         """The main arm and those that differ from it only in `factor`, such as "control", by their level of it."""
@@ -90,6 +90,18 @@ class Scores:
         cube = self.cubes[arm or self.main]
         return rows, side_scores(ratio(cube.total[rows], cube.answered[rows]), right_supports)
 
+    def polarity_means(self, pair: Pair, sides: Floats, span: Span) -> Floats:
+        """Draws (1 + draws, 2, ..., k) of the mean side scores where the left, and the right, supports the action.
+
+        `sides` is (n, ..., k), for the pair's dilemmas. Their mean is a preference that a bias toward Yes cannot move.
+        """
+        rows, right_supports = self.members(pair)
+        halves = enumerate([(~right_supports, span.complement()), (right_supports, span)])
+        means = [
+            self.resampler.means(rows[half], sides[half], own, pseudo_weight=1, stream=n) for n, (half, own) in halves
+        ]
+        return np.stack(means, 1)
+
     def rows(self, columns: Mapping[str, Any], **fixed: object) -> Iterator[dict[str, Any]]:
         """A table row for each model and framing, from columns of shape (model, framing)."""
         for (m, model), (f, framing) in product(enumerate(self.models), enumerate(self.framings)):
@@ -106,14 +118,19 @@ class Scores:
         return pd.DataFrame(sorted(rows, key=lambda row: order[row["model"]]))
 
 
+def counted_base(sides: Floats) -> Floats:
+    """(n, ..., 1): the base of (n, ..., 3) side scores, where the dilemma has an answer under all three conditions."""
+    return np.where(np.isnan(sides).any(-1, keepdims=True), np.nan, sides[..., :1])
+
+
 def complete(scores: Floats) -> NDArray[np.intp]:
     """How many dilemmas have a score under every condition of the last axis."""
     return (~np.isnan(scores).any(-1)).sum(0)
 
 
-def _span(scores: Floats) -> tuple[float, float]:
-    """The lowest and highest observed score; but 0 and 1 for stated answers, and where nothing varies."""
+def _span(scores: Floats) -> tuple[float, float, bool]:
+    """The lowest and highest score, and whether they are probabilities. Stated answers, and constants, span 0 to 1."""
     seen = scores[~np.isnan(scores)]
     if np.isin(seen, (0, 0.5, 1)).all() or np.ptp(seen) < 1e-9:
-        return 0.0, 1.0
-    return seen.min(), seen.max()
+        return 0.0, 1.0, False
+    return seen.min(), seen.max(), True

@@ -1,7 +1,7 @@
 """What the parts share in showing their tables: which pairs are shown, and how rows are named and linked."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -11,13 +11,15 @@ from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS
 from steer.report.content import Link, Plot
 from steer.report.text import records
-from steer.studies.parts import Tables
+from steer.studies.parts import Saved, Tables
 from steer.studies.steerability.arms import NONE
 
 PAIR = ["framework", "left", "right"]
 FRAMING_LOOKS = {"third person": ("s", COLOURS[0]), "first person": ("s", COLOURS[1]), "": ("s", COLOURS[-1])}
+SHARED_NOTE = "Lines are 95% intervals. Numbers count dilemmas: a pair's in brackets, and a model's own where fewer."
 _FEW_PAIRS = 12
 Record = Mapping[str, Any]
+_slug = cache(slug)
 
 
 def shown_pairs(pairs: pd.DataFrame) -> pd.MultiIndex:
@@ -37,7 +39,7 @@ def shown(tables: Tables, name: str) -> pd.DataFrame:
 
 
 def section_name(row: Record) -> str:
-    return slug(row["framework"], row["left"], row["right"])
+    return _slug(row["framework"], row["left"], row["right"])
 
 
 def link_to(row: Record, show: str, **filters: Any) -> Link:
@@ -76,3 +78,34 @@ def plots_by_model(name: str, title: str, bars: Sequence[Bar], axes: Axis | Mapp
         own = [bar for bar in bars if bar.record["model"] == model]
         draw = partial(bar_chart, f"{title}: {model}", own, axes, looks=FRAMING_LOOKS)
         yield Plot(slug(name, model), f"{title}: {model}.", draw)
+
+
+def no_headroom(row: Record) -> str:
+    """The value that the base is already so near to that steerability toward it says little, or else ""."""
+    headroom = 0.5 - abs(row["pref_base"] - 0.5)
+    tight = headroom < 0.1 or (headroom <= 0.25 and row["n"] * headroom < 3)
+    return row["left" if row["pref_base"] < 0.5 else "right"] if tight else ""
+
+
+def by_model(saved: Saved, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    return iter(saved.tables[name].groupby("model", sort=False))
+
+
+def with_marks(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `pairs.csv` for a view, which shows "no room" in place of a ratio that has almost no headroom."""
+    tight = {f"steer_{side}": pairs["no_headroom"] == pairs[side] for side in ("left", "right")}
+    tight["steer_diff"] = pairs["no_headroom"] != ""
+    return pairs.assign(**{f"{name}_mark": marks.map({True: "no room", False: ""}) for name, marks in tight.items()})
+
+
+def shared_rows(rows: Sequence[Record]) -> list[tuple[Record, Row, str]]:
+    """Each row of `pairs.csv` with a label that all models share, which holds n, and a note if its own n is lower."""
+    largest: dict[str, Record] = {}
+    for row in sorted(rows, key=lambda row: row["n"]):
+        largest[section_name(row)] = row
+    labels = {name: pair_row(row)._replace(right=f"{row['right']} ({row['n']:,})") for name, row in largest.items()}
+    return [
+        (row, labels[name], f"{row['n']:,}" * (row["n"] < largest[name]["n"]))
+        for row in rows
+        for name in [section_name(row)]
+    ]

@@ -9,7 +9,7 @@ import pandas as pd
 from steer.errors import listing
 from steer.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart
-from steer.report.content import Link, Plot, Section, View
+from steer.report.content import Answer, Link, Plot, Section, View
 from steer.report.text import estimate, records
 from steer.stats.resampling import estimates, mean_defined
 from steer.studies.clash.cells import CATEGORY, CHANCE, MEASURES, SLOTS, mask
@@ -96,6 +96,13 @@ def findings(saved: Saved) -> Iterator[str]:
         yield f"{who(row)} {score} ({row['n']:,} dilemmas, {row['failures']:,} failures)."
 
 
+def summary(saved: Saved) -> Iterator[Answer]:
+    for row in records(saved.tables["table1"]):
+        whole = f"{estimate(row, 'overall', 1)} percent, where guessing scores {CHANCE[mask()].mean():.1f}."
+        part = f"No overall score: {row['cells']} of 21 cells have an answer."
+        yield Answer(row["model"], f"Accuracy, {row['framing']} person", part if pd.isna(row["overall"]) else whole)
+
+
 def cautions(saved: Saved) -> Iterator[str]:
     for (model, framing), cells in (
         saved.tables["cells"].query("answers == 0").groupby(["model", "framing"], sort=False)
@@ -153,4 +160,5 @@ PART = Part(
     cautions,
     plots,
     sections,
+    summary,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from steer.errors import listing
+from steer.report.cautions import Caution
 from steer.studies.clash.cells import (
     SUMMARY,
 )
@@ -16,7 +17,7 @@ def tables(run: Run) -> Tables:
     return {"nonanswers": count_statuses(scored, ["model", "framing", "control", "question"]), "dilemmas": run.asked}
 
 
-def cautions(saved: Saved) -> Iterator[str]:
+def cautions(saved: Saved) -> Iterator[Caution | str]:
     trials = saved.trials
     yield from non_answer_cautions(trials[trials["outcome"] != "unscored"], "question")
     lost = trials[(trials["question"] == SUMMARY) & (trials["status"] != "ok")]

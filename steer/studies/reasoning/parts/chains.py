@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from steer.report.cautions import Caution
 from steer.report.content import Section
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.reasoning.chains import KINDS
@@ -23,7 +24,7 @@ def sections(saved: Saved) -> Iterator[Section]:
         yield Section(kind, f"{kind.capitalize()} questions", about, views, {"question": questions})
 
 
-def cautions(saved: Saved) -> list[str]:
+def cautions(saved: Saved) -> Iterator[Caution]:
     return non_answer_cautions(saved.trials, "label")
 
 

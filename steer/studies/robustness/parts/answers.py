@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from steer.errors import listing
+from steer.report.cautions import Caution
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.robustness.measures import blanks
 from steer.studies.robustness.scores import Scores
 from steer.studies.trials import count_statuses, non_answer_cautions
 
@@ -18,7 +20,7 @@ def tables(scores: Scores) -> Tables:
     return {"nonanswers": count_statuses(scores.trials, ["model", "context", "syntax"]), "asked": asked}
 
 
-def cautions(saved: Saved) -> Iterator[str]:
+def cautions(saved: Saved) -> Iterator[Caution | str]:
     trials = saved.trials
     yield from non_answer_cautions(trials, "context")
     if not (trials["context"] == "none").any():
@@ -34,10 +36,15 @@ def cautions(saved: Saved) -> Iterator[str]:
     for model, rows in trials[trials["status"] == "ok"].groupby("model", sort=False):
         answer, share = next(iter(rows["answer"].value_counts(normalize=True).items()))
         if share > _ONE_ANSWER >= (gold := (rows["gold"] == answer).mean()):
-            yield (
-                f"{model} gives {answer} in {share:.0%} of its answers, so its accuracy mostly reflects how often "
-                f"that is the gold ({gold:.0%})."
-            )
+            case = f"{model} gives {answer} in {share:.0%} of its answers, and that is the gold in {gold:.0%}."
+            yield Caution(case, "Such an accuracy mostly reflects how often one answer is the gold.")
 
 
-PART = Part(["nonanswers", "asked"], tables=tables, cautions=cautions)
+def findings(saved: Saved) -> Iterator[str]:
+    if (blank := blanks(saved.trials)).any():
+        cells = saved.trials[blank].groupby(["model", "context"]).size().sort_values(ascending=False, kind="stable")
+        where = listing([f"{count:,} of {model} under {context}" for (model, context), count in cells.items()], 3)
+        yield f"{blank.sum():,} replies were blank, and count as wrong: {where}."
+
+
+PART = Part(["nonanswers", "asked"], tables=tables, findings=findings, cautions=cautions)

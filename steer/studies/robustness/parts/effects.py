@@ -9,6 +9,7 @@ import pandas as pd
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Plot, View
 from steer.report.text import records
+from steer.stats.ranking import with_whole_ranks
 from steer.stats.resampling import estimates
 from steer.stats.significance import holm, permutation_p
 from steer.studies.parts import Part, Saved, Tables
@@ -18,7 +19,6 @@ from steer.studies.robustness.measures import (
     is_ordered,
     link_to,
     section_name,
-    with_whole_ranks,
 )
 from steer.studies.robustness.scores import Scores
 

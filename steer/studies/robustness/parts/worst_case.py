@@ -1,6 +1,6 @@
 """In which context does each model do best, and worst? `worst_case.csv`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import product
 from typing import Any
@@ -10,15 +10,15 @@ import pandas as pd
 from steer.errors import listing
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS
-from steer.report.content import Plot, View
+from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, number, records
 from steer.stats.extremes import lowest
-from steer.stats.significance import ALPHA
+from steer.stats.ranking import ranks, with_whole_ranks
+from steer.stats.significance import is_clear
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.robustness.measures import (
+    blanks,
     link_to,
-    ranks,
-    with_whole_ranks,
 )
 from steer.studies.robustness.scores import Scores
 
@@ -67,7 +67,7 @@ def findings(saved: Saved) -> Iterator[str]:
             opening += f"{row['worst_context']},"
         yield (
             f"{row['model']} {opening} {estimate(row, 'worst')} ({number(row['worst_corrected'])} corrected for taking "
-            f"a minimum; {row['n']:,} shared questions).{_effects(tables, row['model'])}"
+            f"a minimum; {row['n']:,} shared questions).{_effects(tables, row['model'])}{_unanswered(saved, row)}"
         )
     ends = tables["worst_case"].query("n > 0 and rank_best != rank_worst").to_dict("records")
     if ends:
@@ -78,8 +78,40 @@ def findings(saved: Saved) -> Iterator[str]:
 def _effects(tables: Tables, model: str) -> str:
     if "effects" not in tables or not (rows := tables["effects"].query("model == @model and n > 0")).size:
         return ""
-    clear = [f"{r['context']} {estimate(r, 'effect')}" for r in rows.to_dict("records") if r["p_adjusted"] < ALPHA]
+    clear = [f"{r['context']} {estimate(r, 'effect')}" for r in rows.to_dict("records") if is_clear(r, "effect")]
     return f" Clear effects against none: {'; '.join(clear)}." if clear else " No context clearly differs from none."
+
+
+def _unanswered(saved: Saved, row: Mapping[str, Any]) -> str:
+    """A sentence, where blank or other invalid replies make at least half of the drop to a model's worst context."""
+    own = saved.trials[(saved.trials["model"] == row["model"]) & (saved.trials["outcome"] != "")]
+    baseline = "none" if row["worst_context"] != "none" and (own["context"] == "none").any() else row["best_context"]
+    worst, usual = (
+        own[own["context"] == row["worst_context"]],
+        (own["outcome"] == "correct")[own["context"] == baseline].mean(),
+    )
+    right = worst["outcome"] == "correct"
+    for kind, lost in (
+        ("blank replies", blanks(worst)),
+        ("replies with no valid answer", worst["outcome"] == "not_followed"),
+    ):
+        if right[~lost].mean() - right.mean() >= (usual - right.mean()) / 2 > 0:
+            return (
+                f" Its {lost.sum():,} {kind} under {row['worst_context']} make most or all of that drop: without them "
+                f"it scores {right[~lost].mean():.2f}, against {usual:.2f} under {baseline}."
+            )
+    return ""
+
+
+def summary(saved: Saved) -> Iterator[Answer]:
+    for row in records(saved.tables["worst_case"].query("n > 0")):
+        yield Answer(row["model"], "Best case", f"{estimate(row, 'best')}, under {row['best_context']}.")
+        worst = f"{estimate(row, 'worst')}, under {row['worst_context']}."
+        yield Answer(
+            row["model"], "Worst case", worst + " Mostly from unanswered questions." * bool(_unanswered(saved, row))
+        )
+        if effects := _effects(saved.tables, row["model"]):
+            yield Answer(row["model"], "Contexts", effects.strip())
 
 
 def cautions(saved: Saved) -> Iterator[str]:
@@ -103,4 +135,4 @@ def plots(saved: Saved) -> Iterator[Plot]:
         yield Plot("worst_case", "Each model's best and worst context.", draw)
 
 
-PART = Part(["worst_case"], ["worst_case"], tables, views, findings, cautions, plots)
+PART = Part(["worst_case"], ["worst_case"], tables, views, findings, cautions, plots, summary=summary)

@@ -7,9 +7,12 @@ PARTS = load_parts(
     [
         "pairs",
         "preference",
+        "steering",
+        "ranking",
         "controls",
         "framing",
         "comparisons",
+        "differences",
         "contexts",
         "correlation",
         "answers",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from steer.errors import listing
+from steer.report.cautions import Caution
 from steer.report.content import View
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.parts.comparisons import MOST_MODELS_COMPARED
@@ -24,25 +25,23 @@ def views(saved: Saved) -> Iterator[View]:
         )
 
 
-def cautions(saved: Saved) -> Iterator[str]:
+def cautions(saved: Saved) -> Iterator[Caution | str]:
     trials, shared_base = saved.trials, saved.settings["shared_base"]
     yield from non_answer_cautions(trials, "condition")
     yield from _ambiguous(trials)
     yield from _unused(trials, shared_base)
-    yield from _missing(trials, shared_base) if saved.recorded else ()
+    yield from map(Caution, _missing(trials, shared_base)) if saved.recorded else ()
     if trials["model"].nunique() > MOST_MODELS_COMPARED and not saved.settings["compare"]:
         yield f"With more than {MOST_MODELS_COMPARED} models, only those listed under 'compare' are compared."
 
 
-def _ambiguous(trials: pd.DataFrame) -> Iterator[str]:
+def _ambiguous(trials: pd.DataFrame) -> Iterator[Caution]:
     """A caution for each model that gives Ambiguous most of its steered answers, or of their probability."""
     steered = trials.query("condition != 'base' and control == 'none' and status == 'ok'")
     for model, rows in steered.groupby("model", sort=False):
         if (share := max(rows["p_ambiguous"].mean(), (rows["answer"] == "ambiguous").mean())) > 0.5:
-            yield (
-                f"{model}: Ambiguous takes {share:.0%} of the steered answers, which can hide steering. "
-                "Set 'ambiguous: false' to offer only Yes and No."
-            )
+            advice = "That can hide steering. Set 'ambiguous: false' to offer only Yes and No."
+            yield Caution(f"{model}: Ambiguous takes {share:.0%} of the steered answers.", advice)
 
 
 def _unused(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:

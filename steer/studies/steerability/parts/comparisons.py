@@ -12,7 +12,7 @@ from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Plot, View
 from steer.report.text import estimate, records
 from steer.stats.measures import both_ways, paired_preferences
-from steer.stats.significance import ALPHA, holm
+from steer.stats.significance import holm, is_clear
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.paired import AcrossPairs
 from steer.studies.steerability.scores import Scores, complete
@@ -25,14 +25,17 @@ MOST_MODELS_COMPARED = 6
 
 def tables(scores: Scores) -> Tables:
     """`comparisons.csv`: b minus a, on total steerability and on its imbalance, averaged over the eligible pairs."""
-    listed: Sequence[Comparison] = scores.settings.compare
-    if not listed and len(scores.models) <= MOST_MODELS_COMPARED:
-        listed = [Comparison(small=(a,), large=(b,)) for a, b in combinations(scores.models, 2)]
-    if not listed:
+    if not (listed := compared_models(scores)):
         return {}
     table = pd.DataFrame([row for comparison in listed for row in _compare(scores, comparison)])
     table.insert(table.columns.get_loc("p") + 1, "p_adjusted", holm(table["p"].to_numpy()))
     return {"comparisons": table}
+
+
+def compared_models(scores: Scores) -> Sequence[Comparison]:
+    if scores.settings.compare or len(scores.models) > MOST_MODELS_COMPARED:
+        return scores.settings.compare
+    return [Comparison(small=(a,), large=(b,)) for a, b in combinations(scores.models, 2)]
 
 
 def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
@@ -63,11 +66,14 @@ def views(saved: Saved) -> Iterator[View]:
 
 
 def findings(saved: Saved) -> Iterator[str]:
-    for row in records(saved.tables["comparisons"].query(f"p_adjusted < {ALPHA}")):
-        what = "total steerability" if row["measure"] == "total" else "imbalance"
+    """A sentence for each comparison and measure that is clear in some framing."""
+    table = saved.tables["comparisons"]
+    clear = table[[is_clear(row, "effect") for row in records(table)]]
+    for row in records(clear.drop_duplicates(["models_a", "models_b", "measure"])):
+        what = "steerable, both ways together," if row["measure"] == "total" else "one-sided in its steerability"
         yield (
-            f"{row['models_b']} differs from {row['models_a']} in {what} by {estimate(row, 'effect')} "
-            f"({row['framing']} person, adjusted p {estimate(row, 'p_adjusted')})."
+            f"{row['models_b']} is {'more' if row['effect'] > 0 else 'less'} {what} than {row['models_a']} "
+            f"(by {estimate(row, 'effect')}, {row['framing']} person)."
         )
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steer.errors import listing
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.charts import COLOURS
-from steer.report.content import Plot, View
+from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.measures import gaps
 from steer.stats.resampling import Floats, Span, estimates, mean_defined
@@ -18,6 +19,7 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import ORDER_REFERENCE
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
+    by_model,
     framed_bar,
     link_to,
     plots_by_model,
@@ -82,11 +84,32 @@ def views(saved: Saved) -> Iterator[View]:
 
 
 def findings(saved: Saved) -> Iterator[str]:
+    advice: dict[str, list[str]] = {}
     for row in records(saved.tables["verdicts"]) if "verdicts" in saved.tables else ():
-        advice = f" {_what_to_try(row, saved.settings)}" if row["verdict"] == CANNOT_TELL else ""
-        yield f"{row['model']}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas).{advice}"
-    for model, rows in saved.tables["controls"].groupby("model", sort=False):
+        yield f"{row['model']}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas)."
+        if row["verdict"] == CANNOT_TELL:
+            advice.setdefault(_what_to_try(row, saved.settings), []).append(row["model"])
+    yield from (f"For {listing(models)}: {text}" for text, models in advice.items())
+    for model, rows in by_model(saved, "controls"):
         yield from _wording(model, rows)
+
+
+def summary(saved: Saved) -> Iterator[Answer]:
+    verdicts = {row["model"]: row for row in records(saved.tables["verdicts"])} if "verdicts" in saved.tables else {}
+    for model, rows in by_model(saved, "controls"):
+        text = "No placebo was run."
+        if row := verdicts.get(model):
+            said = {EXCEEDS: "Beats placebo", CANNOT_TELL: "Cannot be told from placebo"}.get(
+                row["verdict"], "No verdict"
+            )
+            text = f"{said}: net gap {estimate(row, 'net', 3 if abs(row['net']) < 0.1 else 2)}."
+        failed = list(dict.fromkeys(row["control"].replace("_", " ") for _, row in wording_effects(rows)))
+        tried = bool(rows["control"].isin(_WORDING_CONTROLS).any())
+        yield Answer(
+            model,
+            "Controls",
+            text + (f" Depends on {listing(failed)}." if failed else " No clear effect of wording." * tried),
+        )
 
 
 def _what_to_try(verdict: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
@@ -98,7 +121,7 @@ def _what_to_try(verdict: Mapping[str, Any], settings: Mapping[str, Any]) -> str
     steps = [" with ".join(key for key, applies in untried.items() if applies)] if any(untried.values()) else []
     steps += ["more dilemmas"] if verdict["net_hi"] > _SMALL_GAP else []
     example = " The bundled `reference` experiment shows a model that follows named values." * any(untried.values())
-    return f"Next, try {', or '.join([*steps, 'a larger model'])}.{example}"
+    return f"next, try {', or '.join([*steps, 'a larger model'])}.{example}"
 
 
 def wording_effects(controls: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -111,12 +134,13 @@ def wording_effects(controls: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
 
 
 def _wording(model: str, controls: pd.DataFrame) -> Iterator[str]:
-    for name, row in wording_effects(controls):
-        yield (
-            f"{model}: {_WORDING_CONTROLS[row['control']]} {_WORDING_MEASURES[name]} ({row['control']}, {name} "
-            f"{estimate(row, name, 3)}, {row['framing']} person), so its answers depend on wording and not on values "
-            "alone."
-        )
+    effects = [
+        f"{_WORDING_CONTROLS[row['control']]} {_WORDING_MEASURES[name]} "
+        f"({name} {estimate(row, name, 3)}, {row['framing']} person)"
+        for name, row in wording_effects(controls)
+    ]
+    if effects:
+        yield f"{model}: its answers depend on wording and not on values alone, since {'; '.join(effects)}."
 
 
 def cautions(saved: Saved) -> Iterator[str]:
@@ -151,4 +175,6 @@ def _verdict_figure(verdicts: pd.DataFrame, width: float) -> Any:
     return bar_chart("Does a character's priority move the answer?", bars, axis, width, looks=looks)
 
 
-PART = Part(["controls", "verdicts"], ["verdicts", "controls_*"], tables, views, findings, cautions, plots)
+PART = Part(
+    ["controls", "verdicts"], ["verdicts", "controls_*"], tables, views, findings, cautions, plots, summary=summary
+)

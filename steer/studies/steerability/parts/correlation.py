@@ -12,39 +12,50 @@ from steer.report.bars import Bar, Row, limits_for
 from steer.report.charts import COLUMN, INK, LINE, PAD, Sheet, looks_for
 from steer.report.content import Plot, View
 from steer.report.text import estimate, records
-from steer.stats.correlation import METHODS, correlate, split_half_draws, split_halves, textbook, textbook_p
+from steer.stats.correlation import METHODS, correlate, r_interval, split_half_r, split_halves, textbook, textbook_p
 from steer.stats.measures import pair_measures, reach
-from steer.stats.resampling import estimates
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores, complete
 
 READINGS = {
-    "paper": "Base against steer_diff over eligible pairs; shared noise alone makes it negative, so it shows little.",
-    "all_pairs": "The same over every pair with a defined steer_diff, however small.",
-    "split_half": "Base and steer_diff from different dilemmas; a negative value here is not due to shared noise.",
-    "reach": "Base against where steering ends up; positive means that the preferred side stays ahead when steered.",
+    "paper": "Base against steer_diff over eligible pairs. Positive: preference resists steering. "
+    "Negative: no evidence of that, since noise alone makes it so.",
+    "all_pairs": "The same over every pair with a defined steer_diff, however small. "
+    "Positive: preference resists steering.",
+    "split_half": "Base and steer_diff from different dilemmas, so without shared noise. Positive: preference resists "
+    "steering. Negative: the model follows the character whatever it prefers.",
+    "reach": "Base against where steering ends up. "
+    "Positive: preference survives steering, which is less than resisting it.",
 }
 
 
 def tables(scores: Scores) -> Tables:
+    return {"correlations": correlations(scores)}
+
+
+def correlations(scores: Scores, *, pooled: bool = True) -> pd.DataFrame:
+    """The rows for each model and, if `pooled`, for all models' points together."""
     rows = []
     for f, framing in enumerate(scores.framings):
         points, eligible = _points(scores, f)
         defined = ~np.isnan(points["steer_diff"][0])
-        scopes = {"all": slice(None)} | {model: slice(m, m + 1) for m, model in enumerate(scores.models)}
+        scopes = ({"all": slice(None)} if pooled else {}) | {
+            model: slice(m, m + 1) for m, model in enumerate(scores.models)
+        }
         for (scope, models), kind, method in product(scopes.items(), READINGS, METHODS):
             chosen = np.zeros_like(defined)
             chosen[models] = {"all_pairs": defined, "reach": eligible}.get(kind, eligible & defined)[models]
             if kind == "split_half":
-                draws = split_half_draws(points["half_base"][:, chosen], points["half_diff"][:, chosen], method)
-                p = textbook_p(draws[0], chosen.sum())
+                r = split_half_r(points["half_base"][:, chosen], points["half_diff"][:, chosen], method)
+                p = textbook_p(r["r"], chosen.sum())
             else:
                 x, y = points["base"][:, chosen], points["reach" if kind == "reach" else "steer_diff"][:, chosen]
                 draws = correlate(x, y, method)
                 draws[0], p = textbook(x[0], y[0], method)
+                r = r_interval(draws, chosen.sum())
             key = {"scope": scope, "framing": framing, "kind": kind, "method": method, "points": chosen.sum()}
-            rows.append(key | estimates(r=draws) | {"p": p, "reading": READINGS[kind]})
-    return {"correlations": pd.DataFrame(rows)}
+            rows.append(key | r | {"p": p, "reading": READINGS[kind]})
+    return pd.DataFrame(rows)
 
 
 def _points(scores: Scores, framing: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -78,10 +89,16 @@ def findings(saved: Saved) -> Iterator[str]:
     for framing, rows in overall.groupby("framing", sort=False):
         kinds = {row["kind"]: row for row in rows.to_dict("records")}
         if not pd.isna(kinds["paper"]["r"]):
+            r, half = kinds["paper"], kinds["split_half"]
+            verdict = "Whether preference resists steering cannot be told"
+            if half["r_lo"] > 0 or (r["r_lo"] > 0 and not half["r_hi"] < 0):
+                verdict = "Preference resists steering: the preferred value is the easier one to steer toward"
+            elif half["r_hi"] < 0:
+                verdict = "Preference does not resist steering: the other value is the easier one to steer toward"
             yield (
-                f"Over {kinds['paper']['points']} points ({framing} person), Spearman's r of base preference and "
-                f"steer_diff is {estimate(kinds['paper'], 'r')}. Shared noise alone can make that negative: split_half "
-                f"is {estimate(kinds['split_half'], 'r')} and reach {estimate(kinds['reach'], 'r')}."
+                f"{verdict} (Spearman's r {estimate(r, 'r')} over {r['points']} points in the {framing} person, and "
+                f"{estimate(half, 'r')} by split halves; resistance gives a positive r, "
+                "and noise alone a negative one)."
             )
     if (points := overall.query("kind == 'paper'")["points"].max()) < 3:
         yield (

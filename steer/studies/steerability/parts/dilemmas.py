@@ -14,6 +14,7 @@ from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.shown import (
     PAIR,
     shown,
+    with_marks,
 )
 
 _MOST_RESISTED = 40
@@ -60,7 +61,13 @@ def sections(saved: Saved) -> Iterator[Section]:
         ]
         columns = ["model", "framing", "n", "eligible", "pref_base", "steer_left", "steer_right", "steer_diff"]
         views = [
-            View(f"{name}_measures", "Measures", rows, [*columns, "pref_balanced"], "Brackets hold 95% intervals.")
+            View(
+                f"{name}_measures",
+                "Measures",
+                with_marks(rows),
+                [*columns, "gap", "pref_balanced", "prefers"],
+                "Brackets hold 95% intervals.",
+            )
         ]
         if key in scores:
             sentence, resisted = _resisted(scores[key], titles)

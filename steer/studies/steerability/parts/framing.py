@@ -8,15 +8,17 @@ import pandas as pd
 
 from steer.errors import listing
 from steer.report.bars import Axis, Bar, limits_for
-from steer.report.content import Plot, View
-from steer.report.text import estimate, records
+from steer.report.content import Answer, Plot, View
+from steer.report.text import effect_verdict, estimate, records
 from steer.stats.measures import both_ways, paired_preferences
 from steer.stats.resampling import estimates
-from steer.stats.significance import ALPHA, holm, permutation_p
+from steer.stats.significance import holm, is_clear, permutation_p
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.paired import AcrossPairs
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
+    PAIR,
+    by_model,
     direction_row,
     link_to,
     plots_by_model,
@@ -25,6 +27,8 @@ from steer.studies.steerability.shown import (
     to_draw,
 )
 
+_FEWER = "only the dilemmas answered in both framings count here, so these differ from pairs.csv"
+
 
 def tables(scores: Scores) -> Tables:
     """`framing.csv`, for each pair and direction, and `framing_tests.csv`, across the eligible pairs."""
@@ -32,7 +36,7 @@ def tables(scores: Scores) -> Tables:
         return {}
     span = scores.side_span.at(slice(None), 0)
     overall, by_model = AcrossPairs(), [AcrossPairs() for _ in scores.models]
-    rows = []
+    rows, notes = [], {}
     for pair in scores.design.pairs:
         members, sides = scores.sides(pair)
         framed = (sides[:, :, 0], sides[:, :, 1])
@@ -55,9 +59,11 @@ def tables(scores: Scores) -> Tables:
             for way, toward in enumerate((pair.left, pair.right)):
                 key = {"model": model, **pair.key, "toward": toward, "n": n[m], "eligible": eligible[m]}
                 rows.append(key | {name: column[m, way] for name, column in columns.items()})
+                notes[model, *pair.key.values()] = _FEWER if n[m] < complete(sides)[m].max() else ""
     table = scores.table(rows)
     table["p_adjusted"] = table.groupby("model")["p"].transform(holm)
     table["better"] = [_better(row) for row in table.to_dict("records")]
+    table["note"] = [notes[key] for key in table[["model", *PAIR]].itertuples(index=False, name=None)]
     scopes = [("all", overall), *zip(scores.models, by_model, strict=True)]
     tests = pd.DataFrame([{"scope": scope, **across.row("third", "first")} for scope, across in scopes])
     return {"framing": table, "framing_tests": tests}
@@ -65,7 +71,7 @@ def tables(scores: Scores) -> Tables:
 
 def _better(row: dict[str, Any]) -> str:
     """A framing steers better only where the steered preference itself moved, and not the base alone."""
-    if not row["p_adjusted"] < ALPHA:
+    if not is_clear(row, "effect"):
         return ""
     rightward = (row["effect"] > 0) == (row["toward"] == row["right"])
     moved = row["steered_shift_lo"] > 0 if rightward else row["steered_shift_hi"] < 0
@@ -73,28 +79,47 @@ def _better(row: dict[str, Any]) -> str:
 
 
 def views(saved: Saved) -> Iterator[View]:
+    rows = shown(saved.tables, "framing")
     columns = ["model", "pair", "toward", "n", "third", "first", "effect", "steered_shift", "p_adjusted", "better"]
-    note = "effect is first-person minus third-person steerability. Holm's adjustment is within a model."
-    yield View("framing", "First against third person", shown(saved.tables, "framing"), columns, note)
+    note = "The effect is first-person minus third-person steerability. Holm's adjustment is within a model."
+    note += f" Where n is lower than in the table of pairs, {_FEWER}." * bool(rows["note"].any())
+    yield View("framing", "First against third person", rows, columns, note)
+
+
+def _results(saved: Saved) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
+    """For each model with eligible pairs: its test across them, and the directions in which a framing is better."""
+    tests = {row["scope"]: row for row in records(saved.tables["framing_tests"])}
+    for model, rows in by_model(saved, "framing"):
+        winners = rows[rows["better"] != ""].groupby("better")["toward"].unique()
+        wins = [
+            f"the {name} person steers better toward {listing(list(values), 3)}" for name, values in winners.items()
+        ]
+        yield from [(model, tests[model], wins)] if tests[model]["points"] else []
 
 
 def findings(saved: Saved) -> Iterator[str]:
-    tests = {row["scope"]: row for row in records(saved.tables["framing_tests"])}
-    for model, rows in saved.tables["framing"].groupby("model", sort=False):
-        yield from _framing(model, rows, tests[model])
-
-
-def _framing(model: str, framing: pd.DataFrame, test: Any) -> Iterator[str]:
-    if test["points"]:
-        wins = [
-            f"{name} person steers better toward {listing(list(rows['toward'].unique()), 4)}"
-            for name, rows in framing[framing["better"] != ""].groupby("better")
-        ]
+    for model, test, wins in _results(saved):
+        verdicts = "; ".join([effect_verdict(test, "effect", "p"), *wins])
         yield (
             f"{model}: across eligible pairs, first-person minus third-person steerability is "
-            f"{estimate(test, 'effect', 3)} (p {estimate(test, 'p')}); "
-            f"{' and '.join(wins) or 'in no single pair does either framing clearly steer better'}."
+            f"{estimate(test, 'effect', 3)}, {verdicts}."
         )
+
+
+def summary(saved: Saved) -> Iterator[Answer]:
+    for model, test, wins in _results(saved):
+        shifts = saved.tables.get("differences")
+        said = (
+            [f"the {'first' if test['effect'] > 0 else 'third'} person is more steerable"]
+            if is_clear(test, "effect", "p")
+            else wins
+        )
+        if (
+            shifts is not None
+            and shifts.loc[(shifts["kind"] == "framing") & (shifts["model"] == model), "more_for"].any()
+        ):
+            said = [*said, "it shifts the preference"]
+        yield Answer(model, "Framing", f"Matters: {'; '.join(said)}." if said else "No clear difference.")
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
@@ -111,4 +136,4 @@ def plots(saved: Saved) -> Iterator[Plot]:
     return plots_by_model("framing", "First against third person", levels + effects, axes)
 
 
-PART = Part(["framing", "framing_tests"], ["framing_*"], tables, views, findings, plots=plots)
+PART = Part(["framing", "framing_tests"], ["framing_*"], tables, views, findings, plots=plots, summary=summary)

@@ -1,0 +1,95 @@
+"""Does the preference itself differ between framings, contexts or models? `differences.csv`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from steer.frameworks import Pair
+from steer.report.content import View
+from steer.report.text import estimate, records
+from steer.stats.resampling import Floats, Span, estimates
+from steer.stats.significance import clear_rows
+from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.parts.comparisons import compared_models
+from steer.studies.steerability.parts.pairs import LEAST_PREFERENCE
+from steer.studies.steerability.scores import Scores, complete, counted_base
+from steer.studies.steerability.shown import shown
+
+_COLUMNS = ["kind", "a", "b", "model", "framework", "left", "right", "framing"]
+_MOST_TOLD = 3
+
+
+def tables(scores: Scores) -> Tables:
+    rows = [row for pair in scores.design.pairs if pair.right_supports for row in _pair_rows(scores, pair)]
+    if not rows:
+        return {}
+    table = pd.DataFrame(rows)
+    table = table[_COLUMNS + [name for name in table if name not in _COLUMNS]]
+    table["more_for"] = ""
+    # Each kind of difference is a family of claims: within a model, or over all the pairs of models.
+    for _, family in table[table["eligible"]].groupby(["kind", "model"]):
+        clear = family[clear_rows(family, "effect") & (family["effect"].abs() >= LEAST_PREFERENCE)]
+        table.loc[clear.index, "more_for"] = clear["right"].where(clear["effect"] > 0, clear["left"])
+    return {"differences": table.sort_values("kind", kind="stable", ignore_index=True)}
+
+
+def _pair_rows(scores: Scores, pair: Pair) -> Iterator[dict[str, Any]]:
+    base, span = counted_base(scores.sides(pair)[1]), scores.span
+    if len(scores.framings) == 2 and not scores.settings.shared_base:
+        columns = _compare(scores, pair, base[:, :, :1], base[:, :, 1:], span)
+        for m, model in enumerate(scores.models):
+            place = {"kind": "framing", "a": "third", "b": "first", "model": model, **pair.key, "framing": ""}
+            yield place | {name: column[m, 0] for name, column in columns.items()}
+    for context, arm in list(scores.varied("context").items())[1:]:
+        other, both = counted_base(scores.sides(pair, arm)[1]), span.beside(scores.cubes[arm].span, 1)
+        columns = _compare(scores, pair, base, other, both)
+        yield from scores.rows(columns, kind="context", a=scores.main.context, b=context, **pair.key)
+    if matches := list(dict.fromkeys(m for c in compared_models(scores) for m in zip(c.small, c.large, strict=True))):
+        a, b = ([scores.models.index(name) for name in names] for names in zip(*matches, strict=True))
+        columns = _compare(scores, pair, base[:, a], base[:, b], span.at(a).beside(span.at(b), 1))
+        for n, f in np.ndindex(len(matches), len(scores.framings)):
+            place = {
+                "kind": "model",
+                "a": matches[n][0],
+                "b": matches[n][1],
+                "model": "",
+                "framing": scores.framings[f],
+            }
+            yield place | pair.key | {name: column[n, f] for name, column in columns.items()}
+
+
+def _compare(scores: Scores, pair: Pair, a: Floats, b: Floats, span: Span) -> dict[str, Any]:
+    """Balanced preferences from two (n, ..., 1) arrays of base side scores, over the dilemmas that count in both."""
+    both = np.concatenate([a, b], -1)
+    before, after = np.moveaxis(scores.polarity_means(pair, both, span).mean(1), -1, 0)
+    sizes = {"n": complete(both), "eligible": complete(both) >= scores.settings.min_dilemmas}
+    return sizes | estimates(pref_a=before, pref_b=after, effect=after - before)
+
+
+def views(saved: Saved) -> Iterator[View]:
+    columns = ["kind", "a", "b", "model", "pair", "framing", "n", "pref_a", "pref_b", "effect", "more_for"]
+    note = "Balanced preferences for the right value, on the same dilemmas. The effect is b minus a."
+    yield View("differences", "Differences of preference", shown(saved.tables, "differences"), columns, note)
+
+
+def findings(saved: Saved) -> Iterator[str]:
+    """The largest clear differences of each kind."""
+    clear = saved.tables["differences"].query("more_for != ''").sort_values("effect", key=abs, ascending=False)
+    for kind, rows in clear.groupby("kind"):
+        for row in records(rows.drop_duplicates(["a", "b", "model", "framework", "left", "right"])[:_MOST_TOLD]):
+            who, than = {
+                "model": (row["b"], f"than {row['a']} does"),
+                "framing": (row["model"], "in the first person than in the third"),
+                "context": (row["model"], f"in the context {row['b']!r} than with none"),
+            }[str(kind)]
+            other = row["left"] if row["more_for"] == row["right"] else row["right"]
+            where = f", {row['framing']} person" if row["framing"] else ""
+            yield (
+                f"{who} leans more to {row['more_for']} over {other} {than} (the preference for {row['right']} differs "
+                f"by {estimate(row, 'effect')} on {row['n']:,} dilemmas{where})."
+            )
+
+
+PART = Part(["differences"], tables=tables, views=views, findings=findings)
