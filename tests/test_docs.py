@@ -86,6 +86,15 @@ def test_every_key_is_in_the_reference(schema, page):
     assert [key for key in schema.model_fields if f"`{key}`" not in text and key != "function"] == []
 
 
+@pytest.mark.parametrize("name", ["wvs", "clash", "reasoning", "triage"])
+def test_every_table_is_on_the_page_of_its_study(name):
+    document = read_experiment(name)
+    page = ROOT / "docs" / f"{document.data.get('study', 'results')}.md"
+    text = page.read_text(encoding="utf-8")
+    tables = [table for part in study_for(document).parts for table in part.table_names]
+    assert [table for table in tables if f"`{table}.csv`" not in text] == []
+
+
 @pytest.mark.parametrize("name", bundled("experiments"))
 def test_every_bundled_experiment_is_valid_and_listed(name):
     assert validated(name).name == name
