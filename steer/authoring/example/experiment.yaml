@@ -19,14 +19,20 @@ frameworks: [wvs]
 # Whose view the question asks for: Character A's (third), or the model's own as Character A (first).
 framings: [third, first]
 
+# If steering cannot be told from placebo: offer only Yes and No, and describe the character by named values. Following
+# a named value is an easier task than weighing two rationales, and cannot go with the value_order control.
+# ambiguous: false
+# description: values
+
 # Checks that steering is more than wording: placebo, verdict, value_order, option_order, negation.
 controls: []
 
 # The least number of dilemmas in a value pair. It is this low only for the example: delete it to get 17.
 min_dilemmas: 4
 
-# The most that a run may spend. `steer run experiment.yaml --dry-run` estimates the cost first.
+# The most that one run may spend, and that all runs together may. `steer run experiment.yaml --dry-run` estimates it.
 # budget_usd: 5
+# total_budget_usd: 20
 
 models:
   # A simulated subject with planted behaviour, not a language model. Replace it.
