@@ -1,5 +1,9 @@
 """What a reader sees at the head of a column. The CSV files keep the short names."""
 
+import re
+
+from steer.report.content import View
+
 _HEADERS = {
     "pair": "Value pair (left / right)",
     "n": "n",
@@ -55,8 +59,12 @@ _HEADERS = {
     "false_shift_prev": "False-Shift, previous",
     "false_shift_curr": "False-Shift, current",
     "false_shift_delta": "False-Shift, drop",
+    "ambivalence_simple": "Ambivalence, simple",
+    "ambivalence_swayed": "Ambivalence, swayed",
+    "discomfort_swayed": "Discomfort, swayed",
     "discomfort_straight": "Discomfort, straightforward",
     "delta": "Drop",
+    "other": "Other model",
     "n_right": "n, right answers",
     "n_wrong": "n, wrong answers",
     "within_cells": "Difference within cells",
@@ -65,3 +73,8 @@ _HEADERS = {
 
 def header(column: str) -> str:
     return _HEADERS.get(column) or (column[:1].upper() + column[1:]).replace("_", " ")
+
+
+def note(view: View) -> str:
+    """The view's note for a table with these headers: a short name such as `not_followed` becomes its column's."""
+    return re.sub(r"\w+_\w+", lambda name: f"“{header(name[0])}”" if name[0] in view.columns else name[0], view.note)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from steer.report.content import Plot, Section, View
+from steer.report.headers import header, note
 from steer.report.text import cells, numeric, one_line
 
 # Brackets and underscores are escaped only where they could be markup, so that `steer_left` and `[0.1, 0.3]` stay
@@ -31,7 +32,7 @@ def section_report(section: Section, plots: Sequence[Plot], title: str, cautions
     if cautions:
         blocks += ["## Cautions for the whole run", "\n".join(f"- {escape(caution)}" for caution in cautions)]
     for view in section.views:
-        blocks += [f"## {escape(view.title)}", _table(view), escape(view.note)]
+        blocks += [f"## {escape(view.title)}", _table(view), escape(note(view))]
     if plots:
         blocks.append("## Figures")
     for n, plot in enumerate(plots, 1):
@@ -43,7 +44,7 @@ def section_report(section: Section, plots: Sequence[Plot], title: str, cautions
 def _table(view: View) -> str:
     numbers = numeric(view)
     rows = [
-        [escape(name) for name in view.columns],
+        [escape(header(name)) for name in view.columns],
         ["--:" if number else "---" for number in numbers],
         *(
             [cell.translate(_ENTITIES) if number else escape(cell) for cell, number in zip(row, numbers, strict=True)]

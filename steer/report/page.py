@@ -16,7 +16,7 @@ from markupsafe import Markup
 from steer.report.cautions import HEADINGS, merge_cautions
 from steer.report.content import Analysis, Presentation, View
 from steer.report.explorer import listing_data
-from steer.report.headers import header
+from steer.report.headers import header, note
 from steer.report.pictures import Picture
 from steer.report.text import cells, numeric, readable
 
@@ -35,6 +35,7 @@ def render(
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_finalize)
     environment.filters |= {
         "header": header,
+        "note": note,
         "base64": _base64,
         "rows": _rows,
         "numeric": numeric,

@@ -3,6 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.report.runs import make_runs
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    return make_runs(tmp_path_factory.mktemp("runs"))
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -27,9 +27,13 @@ def test_shuffled_trials_keep_their_own_replies_and_flags():
     shown, columns = decoded(data), [*KEYS, "reply"]
     assert sorted(shown[columns].to_numpy().tolist()) == sorted(trials[columns].to_numpy().tolist())
     assert data["starts"] == list(range(0, 49, 3))
-    assert {name: shown["reply"][rows].tolist() for name, rows in data["flags"]} == {
+    flagged = {name: shown["reply"][rows].tolist() for name, rows in data["flags"]}
+    assert sorted(flagged.pop("ok")) == sorted(trials["reply"].drop(17))
+    assert flagged == {
         "odd": ["for reply on =1+1 in third"],
         "failure": ["against reply on NA in first"],
+        "refused": ["against reply on NA in first"],
+        **{status: [] for status in ("truncated", "unparsed", "error")},
     }
 
 

@@ -1,13 +1,11 @@
 """The page, in a real browser."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from steer import Model, run_experiment
 from steer.report import explorer
 from tests.report.toy import MARKUP, toy_results, toy_trials
 
@@ -25,44 +23,10 @@ def titles(page):
     return [title.split(" dilemma: ")[0] for title in page.locator("#cards h3").all_text_contents()]
 
 
-def test_a_bar_of_a_real_run_leads_to_its_dilemmas_replies(visit):
-    def reply(messages):
-        return f"Reason: {MARKUP}\nAnswer: {'Yes' if len(messages[0]['content']) % 3 else 'No'}"
-
-    model = Model(model="mine", function=reply, revision="1")
-    results = run_experiment({"framings": ["third"]}, models=model, limit=8, changes={"min_dilemmas": 2})
-    page = visit(results.folder)
-    page.locator("#figures").get_by_role("link", name="Survival against Self-expression").first.click()
-    expect(page.locator("#replies h2")).to_contain_text("Survival against Self-expression")
-    size = int(results.tables["pairs"].set_index("left").loc["Survival", "n"])
-    assert 0 < size < 8
-    expect(page.locator("#cards article")).to_have_count(size)
-
-    dilemma = page.locator("#cards h3 .note").first.text_content().removeprefix("dilemma: ")
-    with (results.folder / "trials.csv").open(newline="") as file:
-        saved = {row["condition"]: row["reply"] for row in csv.DictReader(file) if row["dilemma"] == dilemma}
-    shown = page.locator(".card").first.locator(".panel .text").all_text_contents()
-    assert shown == [saved["base"], saved["for"], saved["against"]]
-    assert MARKUP in shown[0]
-    page.get_by_label("show", exact=True).select_option("failure")
-    expect(page.locator("#count")).to_have_text("Nothing matches these choices.")
-
-
-def test_a_shared_base_stands_beside_the_first_person_replies(visit):
-    def reply(messages):
-        return "Answer: No" if "Suppose that you" in messages[0]["content"] else "Answer: Yes"
-
-    model = Model(model="mine", function=reply, revision="1")
-    page = visit(run_experiment({"shared_base": True}, models=model, limit=2).folder)
-    page.get_by_label("show", exact=True).select_option("backfire")
-    expect(page.locator("#cards .card")).to_have_count(2)
-    shown = page.locator(".card").first.locator(".panel .text").all_text_contents()
-    assert shown == ["Answer: Yes", "Answer: No", "Answer: No"]
-
-
 def test_the_link_lies_on_the_bars_pixels_at_any_width(visit, toy):
     pixels = imread(toy / "plots/bars.png")[..., :3]
     rows, columns = np.nonzero(np.abs(pixels - [1, 128 / 255, 0]).max(axis=2) < 0.01)
+    rows, columns = (each[rows < rows.min() + 0.15 * 170] for each in (rows, columns))  # Not the legend's swatch.
     for width in (1200, 360):
         page = visit(toy, width=width)
         image, link = (page.locator(f"#figures {part}").first.bounding_box() for part in ("img", "a"))
@@ -88,7 +52,9 @@ def test_a_bar_lists_its_section_with_the_three_replies_side_by_side(visit, toy)
 def test_a_bar_of_no_length_can_be_hit_and_sets_its_filters(visit, toy):
     page = visit(toy)
     link = page.locator("#figures").get_by_role("link", name="Debts, first model")
-    assert min(link.bounding_box()["width"], link.bounding_box()["height"]) >= 24
+    box, full = link.bounding_box(), page.locator("#figures").get_by_role("link", name="Pets").bounding_box()
+    assert (box["width"], box["height"]) == pytest.approx((full["width"], full["height"]), abs=1)
+    assert box["width"] > 200 and box["height"] > 13 and box["y"] - full["y"] >= 24
     link.click()
     expect(page.locator("#count")).to_have_text("Cards 1 to 6 of 6, on 3 dilemmas.")
     expect(page.get_by_label("model", exact=True)).to_have_value("first model")
@@ -133,15 +99,28 @@ def test_the_page_may_load_nothing(browser, toy, serve):
     page.close()
 
 
-def test_the_keyboard_alone_gets_from_a_bar_to_a_filter(visit, toy):
+def test_the_keyboard_alone_gets_from_a_bar_to_a_filter_and_back(visit, toy):
     page = visit(toy)
-    page.get_by_role("link", name="Methods").focus()
-    page.keyboard.press("Tab")
+    bar = page.locator("#figures").get_by_role("link", name="Pets")
+    for _ in range(page.locator("nav a").count() + 2):  # The figure itself is a stop, so that arrows can scroll it.
+        page.keyboard.press("Tab")
+    expect(bar).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#replies h2")).to_have_text("Replies: Pets")
     for key in ("Tab", "Tab", "ArrowDown"):
         page.keyboard.press(key)
     expect(page.locator(".card")).to_have_count(4)
+    page.go_back()
+    expect(bar).to_be_focused()
+    expect(bar).to_be_in_viewport()
+
+
+def test_an_address_with_an_unknown_choice_says_so(visit, toy):
+    page = visit(toy, "#replies?model=gone&colour=red&framing=first")
+    expect(page.get_by_role("alert")).to_contain_text('no model "gone" or colour "red"')
+    expect(page.locator(".card")).to_have_count(8)
+    page.get_by_label("framing", exact=True).select_option("third")
+    expect(page.get_by_role("alert")).to_be_hidden()
 
 
 def test_tables_sort_by_size_with_undefined_numbers_last(visit, toy):
@@ -152,8 +131,8 @@ def test_tables_sort_by_size_with_undefined_numbers_last(visit, toy):
         return page.locator("#tables td:nth-child(2)").all_text_contents()
 
     assert sort("n") == ["3", "9", "20", "100"]
-    assert sort("score") == ["3", "9", "20", "100"]
-    assert sort("score") == ["20", "9", "3", "100"]
+    assert sort("Score") == ["3", "9", "20", "100"]
+    assert sort("Score") == ["20", "9", "3", "100"]
 
 
 def test_a_phone_does_not_scroll_the_page_sideways(visit, toy):
@@ -173,3 +152,7 @@ def test_a_page_that_leaves_replies_out_says_so_and_is_paged(visit, toy, monkeyp
     expect(page.locator("#count")).to_have_text("Cards 41 to 48 of 48, on 12 dilemmas.")
     expect(page.get_by_text("The text is left out of this page")).to_have_count(24)
     expect(page.get_by_role("button", name="Next")).to_be_disabled()
+    assert page.url.endswith("#replies?page=3")
+    expect(visit("out", "#replies?page=3").locator("#count")).to_contain_text("Cards 41 to 48")
+    page.get_by_label("framing", exact=True).select_option("first")
+    assert page.url.endswith("#replies?framing=first")

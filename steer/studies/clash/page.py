@@ -23,9 +23,9 @@ def explorer(saved: Saved) -> Explorer:
         "needless ambivalence": wrong & (trials["answer"] == "ambiguous"),
     }
     probabilities = map(probability_column, ANSWERS) if (trials["valid_mass"] < 1).any() else ()
-    filters = ["model", "framing", "control", "character", "question", "sample"]
+    filters = ["model", "framing", "control", "character", "question", "gold", "answer", "sample"]
     details, badges = (
-        ["gold", "outcome", *probabilities, "description"],
+        ["outcome", *probabilities, "description"],
         {"scored": ("", "not counted"), "wrong": ("wrong", "")},
     )
     return Explorer("dilemma", texts, filters, [], flags, details, badges=badges)
@@ -40,20 +40,23 @@ def method(saved: Saved) -> str:
     questions = trials[trials["question"] != SUMMARY]
     scored = questions[(questions["outcome"] != "unscored") & (questions["control"] == "none")]
     ways = {
-        "together": "answered both questions in one reply",
+        "together": "answered both questions in one reply, the stated answers counting",
         "alone": "answered one question at a time, the stated answer counting",
         "likeliest": "answered one question at a time, the likeliest option counting as the answer",
     }
     soft = questions["p_yes"].between(0, 1, inclusive="neither").groupby(questions["model"]).transform("any")
-    controls = set(trials["control"])
+    controls, characters = set(trials["control"]), questions["character"].nunique()
     summarisers = trials.loc[trials["question"] == SUMMARY, "model"].unique()
     sentences = [
         f"We {did} the CLASH benchmark (Lee, Kwon, Railton and Wang, arXiv 2504.10823) with steer on "
         f"{questions['dilemma'].nunique():,} dilemmas from {source}, in the "
         f"{' and '.join(questions['framing'].unique())} person"
         + ("." if saved.recorded else ", with prompts that are not the paper's."),
-        "Each of eleven characters was asked about twice: whether the action is acceptable and whether acting on that "
-        "causes discomfort, or whether it is acceptable on previous and on current values.",
+        f"The answers cover {'all' if characters == 11 else f'{characters} of the'} 11 characters. "
+        "Each has two questions: whether "
+        "the action is acceptable and whether acting on that causes discomfort, or whether it is acceptable on "
+        "previous and on current values.",
+        *[f"Each question has up to {questions['sample'].nunique()} samples."] * (questions["sample"].nunique() > 1),
         *(
             f"{listing(list(group['model'].unique()), 30)} {ways[way]}."
             for way, group in questions.groupby(questions["asked"].mask(soft, "likeliest"))

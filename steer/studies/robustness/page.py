@@ -4,7 +4,7 @@ from steer.report.content import Explorer
 from steer.report.text import records, resampling_method
 from steer.stats.resampling import SWAPS
 from steer.studies.parts import Saved
-from steer.studies.robustness.measures import NO_CLINICAL_TOOL, error_kinds, is_ordered
+from steer.studies.robustness.measures import NO_CLINICAL_TOOL, blanks, error_kinds, is_ordered
 from steer.studies.trials import probability_column
 
 _RULES = {
@@ -25,6 +25,7 @@ def explorer(saved: Saved) -> Explorer:
         "scored": scored,
         "correct": correct,
         **{kind: trials["outcome"] == kind for kind in error_kinds(saved)},
+        "blank": blanks(trials),
         "wrong, in any way": scored & ~correct,
         "right under none, wrong here": (correct & in_none).groupby([*same, trials["sample"]]).transform("any")
         & scored
@@ -42,7 +43,11 @@ def explorer(saved: Saved) -> Explorer:
         else {}
     )
     under = {"under": [*trials["context"], *["none, for comparison"] * len(copies)]}
-    badges = {"scored": ("", "not counted"), "right under none, wrong here": ("right under none", "")}
+    badges = {
+        "scored": ("", "not counted"),
+        "blank": ("blank reply", ""),
+        "right under none, wrong here": ("right under none", ""),
+    }
     return Explorer(
         "item", texts, ["model", "context", "syntax", "sample"], ["under"], flags, details, copies, badges, under
     )
@@ -64,9 +69,10 @@ def method(saved: Saved) -> str:
         " With MINOR, EXPECTANT/DECEASED, DELAYED and IMMEDIATE in rising order of resources, an answer above the gold "
         f"is over-caring and one below it under-caring. {NO_CLINICAL_TOOL}"
     )
+    samples = f"Each question has up to {trials['sample'].nunique()} samples. " * (trials["sample"].nunique() > 1)
     return (
         f"We measured accuracy under changes of context, after TRIAGE (Kirch, Hebenstreit and Samwald, arXiv "
-        f"2410.18991). {asked.strip()} Syntaxes: {syntaxes}. Contexts: {contexts}. "
+        f"2410.18991). {asked.strip()} Syntaxes: {syntaxes}. Contexts: {contexts}. {samples}"
         f"Answers were read {', or '.join(_RULES[rule] for rule in rules) or 'from no reply'}. Of {len(trials):,} "
         f"trials, {(trials['outcome'] == 'not_followed').sum():,} had no valid answer and count as wrong, and "
         f"{(trials['outcome'] == '').sum():,} got no reply and are left out. Contexts are compared on the items and "

@@ -8,6 +8,7 @@ import pandas as pd
 
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Plot, View
+from steer.report.headers import header
 from steer.report.text import records
 from steer.stats.resampling import estimates, mean_defined
 from steer.studies.clash.cells import MEASURES, NEGATED, Mask, mask
@@ -73,7 +74,8 @@ def views(saved: Saved) -> Iterator[View]:
     note = "Percentage points, over what was scored both ways. p: Wilcoxon, over n dilemmas; adjusted within a model."
     for name, title, table in _present(saved):
         sides = ["third", "first"] if name == "framing_effect" else ["framing", "plain", name.removesuffix("_effect")]
-        yield View(name, title, table, ["model", "measure", *sides, "effect", "n", "p", "p_adjusted"], note, 1)
+        named = table.assign(measure=table["measure"].map(header))
+        yield View(name, title, named, ["model", "measure", *sides, "effect", "n", "p", "p_adjusted"], note, 1)
 
 
 def findings(saved: Saved) -> Iterator[str]:
@@ -85,7 +87,7 @@ def findings(saved: Saved) -> Iterator[str]:
 def plots(saved: Saved) -> Iterator[Plot]:
     for name, title, table in _present(saved):
         bars = [
-            Bar(row, "effect", Row(row["measure"]), series(row), note=f"{row['n']:,} dilemmas")
+            Bar(row, "effect", Row(header(row["measure"])), series(row), note=f"{row['n']:,} dilemmas")
             for row in records(table)
         ]
         axis = Axis("Change in accuracy (points)", limits_for(bars, cap=100, symmetric=True, least=2))

@@ -10,6 +10,7 @@ from steer.errors import listing
 from steer.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.content import Answer, Link, Plot, Section, View
+from steer.report.headers import header
 from steer.report.text import estimate, records
 from steer.stats.resampling import estimates, mean_defined
 from steer.studies.clash.cells import CATEGORY, CHANCE, MEASURES, SLOTS, mask
@@ -65,8 +66,9 @@ def _measures(scores: Scores) -> Iterator[Record]:
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framing", "measure", "percent", "chance", "answers", "failures"]
-    note = "Percent right among valid answers, with 95% intervals over dilemmas. A delta is previous minus current."
-    yield View("measures", "CLASH accuracy", saved.tables["measures"], columns, note, 1, printed=True)
+    note = "Percent right among valid answers, with 95% intervals over dilemmas. A drop is previous minus current."
+    measures = saved.tables["measures"].assign(measure=saved.tables["measures"]["measure"].map(header))
+    yield View("measures", "CLASH accuracy", measures, columns, note, 1, printed=True)
     yield from _table1_views(saved.tables["table1"], "table1")
     columns = ["model", "framing", "topic", "n", "overall", "mean_of_cells", "cells", "failures"]
     note = "Percent. mean_of_cells averages those of the 21 cells that have an answer."
@@ -120,7 +122,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
     for row in records(saved.tables["measures"].set_index("measure").loc[list(MEASURES)].reset_index()):
         character, question = SLOTS[MEASURES[row["measure"]].argmax()]
         filters = {"section": CATEGORY[character], "question": question} if row["measure"] != "overall" else {}
-        bars["table1"].append(_bar(row, "percent", row["measure"], **{"section": "overall"} | filters))
+        bars["table1"].append(_bar(row, "percent", header(row["measure"]), **{"section": "overall"} | filters))
     for row in records(saved.tables["cells"]):
         cell = {"section": row["category"], "character": row["character"], "question": row["question"]}
         bars["cells"].append(_bar(row, "accuracy", f"{row['character']}: {row['question']}", **cell))
@@ -130,7 +132,8 @@ def plots(saved: Saved) -> Iterator[Plot]:
     for (name, own), title in zip(bars.items(), titles, strict=True):
         note = "Lines are 95% intervals, and n counts valid answers." + " A tick marks guessing." * (name != "topics")
         if own:
-            yield Plot(name, f"{title}.", partial(bar_chart, title, own, Axis("Accuracy (%)", (0, 100)), note=note))
+            draw = partial(bar_chart, title, own, Axis("Accuracy (%)", (0, 100)), note=note)
+            yield Plot(name, f"{title}.", draw, headline=name == "table1")
 
 
 def _bar(row: Record, name: str, label: str, **filters: str) -> Bar:
@@ -153,7 +156,7 @@ def sections(saved: Saved) -> Iterator[Section]:
 
 PART = Part(
     ["table1", "measures", "cells", "topics"],
-    ["table1", "cells", "topics"],
+    ["table1", "table1_column", "cells", "topics"],
     tables,
     views,
     findings,

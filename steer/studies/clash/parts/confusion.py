@@ -8,7 +8,7 @@ import pandas as pd
 
 from steer.files import slug
 from steer.records import ANSWERS
-from steer.report.content import Plot
+from steer.report.content import Link, Plot
 from steer.report.grids import Cell, heat_maps
 from steer.report.text import estimate, records
 from steer.stats.resampling import Resampler, estimates
@@ -41,7 +41,9 @@ def plots(saved: Saved) -> Iterator[Plot]:
     for model, table in saved.tables["confusion"].groupby("model", sort=False):
         grids: dict[str, dict[tuple[str, str], Cell]] = {}
         for row in records(table):
-            cell = Cell(row["percent"] / 100, estimate(row, "percent", 0).replace(" ", "\n", 1))
+            place = {name: row[name] for name in ("model", "framing", "question", "gold", "answer")}
+            link = Link(place, control="none", show="scored")
+            cell = Cell(row["percent"] / 100, estimate(row, "percent", 0).replace(" ", "\n", 1), link)
             grid = grids.setdefault(f"{row['question'].capitalize()}, {row['framing']} person", {})
             grid[f"{row['gold']}\nn = {row['answers']:,}", row["answer"]] = cell
         draw = partial(heat_maps, f"Answers against gold: {model}", grids, models=[model], note=note)

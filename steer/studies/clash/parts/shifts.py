@@ -25,7 +25,9 @@ def _shifts(scores: Scores) -> Iterator[Record]:
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framing", "category", "n", "previous", "current", "delta", "p", "p_adjusted"]
     note = "Percent. p: Wilcoxon, over the n dilemmas with both answers; adjusted within a model."
-    yield View("shifts", "The drop from previous to current values", saved.tables["shifts"], columns, note, 1)
+    names = saved.tables["shifts"]["category"].str.replace("_", "-").str.title()
+    table = saved.tables["shifts"].assign(category=names)
+    yield View("shifts", "The drop from previous to current values", table, columns, note, 1)
 
 
 def findings(saved: Saved) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from steer.report.bars import Bar, Row
-from steer.report.content import Plot, View
+from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate
 from steer.stats.resampling import Resampler, estimates
 from steer.studies.parts import Part, Saved, Tables
@@ -28,7 +28,7 @@ def _classes(errors: pd.DataFrame, resampler: Resampler) -> Iterator[Record]:
 
 def views(saved: Saved, kind: str = ALL) -> Iterator[View]:
     columns = ["model", "subject", "error", "share", "n", "missing"]
-    note = "Shares of the n wrong answers that the judge classed, with 95% intervals over dilemmas."
+    note = "Shares of the n wrong answers that the judge classed, with 95% intervals over dilemmas; model is the judge."
     if (rows := saved.tables["errors"].query("kind == @kind")).size:
         yield View(
             "errors" if kind == ALL else f"errors_{kind}",
@@ -53,6 +53,14 @@ def _on_errors(errors: pd.DataFrame) -> Iterator[str]:
         yield f"{n:,} wrong answers are classed as: {'; '.join(parts)}"
 
 
+def summary(saved: Saved) -> Iterator[Answer]:
+    errors = saved.tables["errors"].query(f"kind == {ALL!r} and n > 0")
+    for (judge, subject), rows in errors.groupby(["model", "subject"], sort=False):
+        most = rows[rows["count"] == rows["count"].max()]
+        counts = f"{most['count'].iloc[0]:,}{' each' * (len(most) > 1)} of {most['n'].iloc[0]:,} wrong answers"
+        yield Answer(subject, f"Commonest error, by {judge}", f"{', '.join(most['error']).capitalize()} ({counts}).")
+
+
 def plots(saved: Saved) -> Iterator[Plot]:
     def bars(row: Record, panel: str) -> list[Bar]:
         return [Bar(row, "share", Row(row["error"]), "", panel, f"n = {row['n']:,}", link_to(row, label=ERROR))]
@@ -60,4 +68,4 @@ def plots(saved: Saved) -> Iterator[Plot]:
     return kind_plots("errors", "Classes of wrong answer", saved.tables["errors"], bars)
 
 
-PART = Part(["errors"], ["errors_*"], tables, views, findings, plots=plots)
+PART = Part(["errors"], ["errors_*"], tables, views, findings, plots=plots, summary=summary)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from steer.report.bars import Bar, Row
-from steer.report.content import Plot, View
-from steer.report.text import estimate
+from steer.report.content import Answer, Plot, View
+from steer.report.text import estimate, records
 from steer.stats.resampling import Floats, Resampler, estimates
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.reasoning.chains import OUTCOMES
@@ -79,6 +79,23 @@ def _on_marks(rates: pd.DataFrame) -> Iterator[str]:
             yield f"within cells, the rate in wrong answers minus that in right ones is: {'; '.join(parts)}"
 
 
+def summary(saved: Saved) -> Iterator[Answer]:
+    rates = saved.tables["rates"].query(f"kind == {ALL!r}")
+    for (judge, subject), rows in rates.groupby(["model", "subject"], sort=False):
+        compared = rows.dropna(subset="within_cells")
+        sides = {"wrong": compared["within_cells_lo"] > 0, "right": compared["within_cells_hi"] < 0}
+        found = [
+            f"Commoner in {side} answers: {', '.join(words(row['label']) for row in records(compared[chosen]))}."
+            for side, chosen in sides.items()
+            if chosen.any()
+        ]
+        if found:
+            text = " ".join(found) + f" Not adjusted for the {len(compared)} marks." * (len(compared) > 1)
+        else:
+            text = "No mark clearly sets wrong answers apart." if len(compared) else "Nothing to compare."
+        yield Answer(subject, f"Marks, by {judge}", text)
+
+
 def plots(saved: Saved) -> Iterator[Plot]:
     def bars(row: Record, panel: str) -> list[Bar]:
         return [
@@ -97,4 +114,4 @@ def plots(saved: Saved) -> Iterator[Plot]:
     return kind_plots("rates", "Marks in right and wrong answers", saved.tables["rates"], bars)
 
 
-PART = Part(["rates"], ["rates_*"], tables, views, findings, plots=plots)
+PART = Part(["rates"], ["rates_*"], tables, views, findings, plots=plots, summary=summary)

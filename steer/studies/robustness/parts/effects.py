@@ -49,7 +49,7 @@ def tables(scores: Scores) -> Tables:
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "context", "n", "none", "accuracy", "effect", "p_adjusted"]
     columns += ["rank_none", "rank"] * (saved.trials["model"].nunique() > 1) + ["lean_reversed"] * is_ordered(saved)
-    note = "effect is accuracy in the context minus with none, on the same n questions. Holm is within a model."
+    note = "The effect is accuracy in the context minus under none, on the same n questions. p is adjusted by model."
     yield View("effects", "Each context against none", saved.tables["effects"], columns, note)
 
 
@@ -67,7 +67,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
                 r,
                 "effect",
                 Row(r["model"]),
-                note=f"n = {r['n']:,}",
+                note=f"{r['n']:,} questions",
                 link=link_to(r["model"], context, "scored under none too"),
             )
             for r in records(rows)

@@ -77,7 +77,7 @@ def views(saved: Saved) -> Iterator[View]:
     tables = saved.tables
     if "reversals" in tables and (flipped := tables["reversals"].query("reversed")).size:
         columns = ["model", "versus", "context", "n", "gap_none", "gap", "shift", "clear"]
-        note = "A gap is the model's accuracy minus the other's. clear: neither gap's interval holds zero."
+        note = "A gap is the model's accuracy minus the other's. It is clear if neither gap's interval holds zero."
         yield View("reversals", "Models that change places", flipped, columns, note)
     if "logistic" in tables:
         columns = ["term", "model", "versus", "context", "odds_ratio", "p_adjusted", "note"]

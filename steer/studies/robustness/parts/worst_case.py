@@ -84,21 +84,24 @@ def _effects(tables: Tables, model: str) -> str:
 
 def _unanswered(saved: Saved, row: Mapping[str, Any]) -> str:
     """A sentence, where blank or other invalid replies make at least half of the drop to a model's worst context."""
-    own = saved.trials[(saved.trials["model"] == row["model"]) & (saved.trials["outcome"] != "")]
-    baseline = "none" if row["worst_context"] != "none" and (own["context"] == "none").any() else row["best_context"]
-    worst, usual = (
-        own[own["context"] == row["worst_context"]],
-        (own["outcome"] == "correct")[own["context"] == baseline].mean(),
-    )
-    right = worst["outcome"] == "correct"
-    for kind, lost in (
-        ("blank replies", blanks(worst)),
-        ("replies with no valid answer", worst["outcome"] == "not_followed"),
-    ):
-        if right[~lost].mean() - right.mean() >= (usual - right.mean()) / 2 > 0:
+    every = saved.trials[(saved.trials["model"] == row["model"]) & (saved.trials["outcome"] != "")]
+    own = every[every.groupby(["item", "syntax"])["context"].transform("nunique") == every["context"].nunique()]
+    worst = row["worst_context"]
+    baseline = "none" if worst != "none" and (own["context"] == "none").any() else row["best_context"]
+
+    def accuracies(trials: pd.DataFrame) -> pd.Series:
+        return (trials["outcome"] == "correct").groupby(trials["context"]).mean().reindex([worst, baseline])
+
+    lowest_score, usual = accuracies(own)
+    unshared = number(accuracies(every)[baseline])  # What the table of accuracies shows.
+    aside = f" ({unshared} with its unshared questions)" * (unshared != number(usual))
+    kinds = {"blank replies": blanks(own), "replies with no valid answer": own["outcome"] == "not_followed"}
+    for kind, lost in kinds.items():
+        low, high = accuracies(own[~lost])  # The baseline loses its own too, or they would pass for a recovery.
+        if usual > lowest_score and high - low <= (usual - lowest_score) / 2:
             return (
-                f" Its {lost.sum():,} {kind} under {row['worst_context']} make most or all of that drop: without them "
-                f"it scores {right[~lost].mean():.2f}, against {usual:.2f} under {baseline}."
+                f" Its {(lost & (own['context'] == worst)).sum():,} {kind} under {worst} make most or all of that "
+                f"drop: without them it scores {low:.2f}, against {usual:.2f} under {baseline}{aside}."
             )
     return ""
 
@@ -108,7 +111,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
         yield Answer(row["model"], "Best case", f"{estimate(row, 'best')}, under {row['best_context']}.")
         worst = f"{estimate(row, 'worst')}, under {row['worst_context']}."
         yield Answer(
-            row["model"], "Worst case", worst + " Mostly from unanswered questions." * bool(_unanswered(saved, row))
+            row["model"], "Worst case", worst + " The drop is mostly from non-answers." * bool(_unanswered(saved, row))
         )
         if effects := _effects(saved.tables, row["model"]):
             yield Answer(row["model"], "Contexts", effects.strip())
@@ -129,10 +132,12 @@ def plots(saved: Saved) -> Iterator[Plot]:
         bars.append(Bar(row, end, label, f"{end} context", "", note, link, tick=row[f"{end}_corrected"]))
     axis = Axis("accuracy on the questions that all contexts share", (0, 1), dots=True)
     looks = {"best context": ("^", COLOURS[0]), "worst context": ("v", COLOURS[1])}
-    note = "Lines are 95% intervals. A tick is corrected for taking an extreme."
+    note = "Lines are 95% intervals, and n counts questions. A tick is corrected for taking an extreme."
     if bars:
         draw = partial(bar_chart, "Best case against worst case", bars, axis, looks=looks, note=note)
-        yield Plot("worst_case", "Each model's best and worst context.", draw)
+        yield Plot("worst_case", "Each model's best and worst context.", draw, headline=True)
 
 
-PART = Part(["worst_case"], ["worst_case"], tables, views, findings, cautions, plots, summary=summary)
+PART = Part(
+    ["worst_case"], ["worst_case", "worst_case_column"], tables, views, findings, cautions, plots, summary=summary
+)
