@@ -71,8 +71,9 @@ def parse_yaml(text: str, name: str) -> Document:
     try:
         _check_size(text, name)
         places: dict[Keys, str] = {}
-        _locate(_yaml().compose(text), (), name, places)
-        return Document(name, _yaml().load(text), places)
+        yaml = _yaml()
+        _locate(root := yaml.compose(text), (), name, places)
+        return Document(name, root and yaml.constructor.construct_document(root), places)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         fix = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Check its indentation and quotes."

@@ -98,6 +98,10 @@ def bar_chart(
             runs_off |= _draw_panel(sheet, plot, (x, top, size), panels[name], axis_of[name], layout, looks)
             plot.set_xlabel(labels.get(name, ""))
             plot.set_yticks(*(zip(*layout.ticks, strict=True) if n == 0 else [[]]))
+            # Labels with a place of their own save matplotlib from measuring the ticks at every drawing.
+            plot.xaxis.set_label_coords(0.5, -1.3 * LINE / layout.height)
+            plot.yaxis.set_label_coords(0, 0.5)
+            plot.yaxis.set_visible(n == 0)
         for y, text, look in layout.texts:
             sheet.text(PAD if look else layout.left + len(band) * room / across, top + y, text, **look)
         sheet.y = top + layout.height + 1.6 * LINE + max(map(height, labels.values()), default=0) + PAD / 2
@@ -146,7 +150,23 @@ class _Layout:
 
 
 def _note(bar: Bar) -> str:
-    return ", ".join(filter(None, ["undefined" * bool(bar.note and np.isnan(bar.numbers[0])), bar.note]))
+    """A missing bar is explained, here or by a footnote's star."""
+    unexplained = bar.note and not bar.note.startswith("*") and np.isnan(bar.numbers[0])
+    return f"undefined, {bar.note}" if unexplained else bar.note
+
+
+def _mark_scale(plot: Any, limits: tuple[float, float], size: float) -> None:
+    """Round numbers along the axis. One near an end is turned inward, so that it cannot meet the next panel's."""
+    from matplotlib.ticker import MaxNLocator
+
+    start, stop = limits
+    ticks = MaxNLocator(max(2, int(size / 0.42)), steps=[1, 2, 5, 10]).tick_values(start, stop).round(9)
+    ticks = [tick for tick in ticks if start <= tick <= stop]
+    plot.set_xticks(ticks, [f"{tick:zg}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
+    for tick, label in zip(ticks, plot.get_xticklabels(), strict=True):
+        spare = text_width(label.get_text(), SMALL) / 2 - _GAP / 3
+        if min(tick - start, stop - tick) / (stop - start) * size < spare:
+            label.set_horizontalalignment("left" if tick - start < stop - tick else "right")
 
 
 def _draw_panel(
@@ -158,7 +178,7 @@ def _draw_panel(
 
     (x, top, size), (start, stop) = box, axis.limits
     plot.set(xlim=axis.limits, ylim=(layout.height, 0))
-    plot.locator_params("x", nbins=max(2, int(size / 0.42)), steps=[1, 2, 5, 10])
+    _mark_scale(plot, axis.limits, size)
     stripes = [[(start, y), (stop, y), (stop, y + tall), (start, y + tall)] for y, tall in layout.stripes[::2]]
     plot.add_collection(PolyCollection(stripes, facecolors="#f3f3f3", linewidths=0, zorder=0), autolim=False)
     heights = np.array([layout.places[bar.row, bar.panel, bar.series] for bar in bars])

@@ -14,19 +14,22 @@ from matplotlib.figure import Figure
 
 from steer.report.charts import INK, NORMAL, PAD, PAGE, SMALL
 from steer.report.content import Link, Plot
+from steer.report.fonts import WHOLE, slim_family
 
 _STYLE: Any = {
     "figure.dpi": 170,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "savefig.bbox": None,
-    "font.family": "DejaVu Sans",
+    "font.family": WHOLE,
     "font.size": NORMAL,
     "text.color": INK,
     "text.parse_math": False,
     "text.usetex": False,
+    "text.hinting": "no_hinting",
     "axes.labelsize": SMALL,
     "axes.labelpad": 2,
+    "axes.titley": 1.0,  # Saves measuring every axis to place a title.
     "axes.facecolor": "none",
     "axes.edgecolor": "#999999",
     "axes.linewidth": 0.6,
@@ -45,7 +48,8 @@ class LinkedFigure(Figure):
 
     def _repr_png_(self) -> bytes:
         """Without this, a notebook shows a figure only once pyplot has been used."""
-        return _png(self)
+        with _style():
+            return _png(self)
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def draw(plot: Plot, width: float = PAGE) -> Figure:
 def publish(plot: Plot, path: Path, width: float = PAGE) -> Picture:
     """Draw a plot once, and write it as `path`.png and `path`.pdf."""
     path.parent.mkdir(exist_ok=True)
-    with _style():
+    with _style(), matplotlib.rc_context({"font.family": slim_family()}):
         figure = _marked(plot, width)
         png = _png(figure)
         Path(f"{path}.png").write_bytes(png)
@@ -93,6 +97,5 @@ def _marked(plot: Plot, width: float) -> Any:
 
 def _png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
-    with _style():
-        FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 4})
+    FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 3})
     return buffer.getvalue()

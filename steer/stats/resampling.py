@@ -66,6 +66,7 @@ class Resampler:
         self._size, self.draws, self._swaps = size, draws, swaps
         self._entropy = np.random.default_rng(seed).integers(2**62)
         self._codes = self._rng(0).integers(256, size=(size, draws), dtype=np.uint8)
+        self._pseudo: dict[tuple[int, int, float, int], tuple[Floats, Floats]] = {}
 
     def sums(self, rows: ArrayLike, values: Floats) -> Floats:
         """Draws of the sum over items. `values` is (n, ...), for the n items whose indices are `rows`; no NaN."""
@@ -126,16 +127,21 @@ class Resampler:
         low, high, mirrored, _ = Span(*span)
         ends = [(low, high), (1 - low, 1 - high)] if mirrored else [(low, high)]
         k, middle = shape[-1], (1,) * (len(shape) - 1)
+        if (key := (k, len(ends), weight, stream)) not in self._pseudo:
+            self._pseudo[key] = self._pseudo_weights(*key)
+        at_high, counts = (each.reshape(len(ends), 1 + self.draws, *middle, -1) for each in self._pseudo[key])
+        totals: Any = sum((counts[n] - at_high[n]) * low + at_high[n] * high for n, (low, high) in enumerate(ends))
+        return totals, counts.sum(0)
+
+    def _pseudo_weights(self, k: int, sides: int, weight: float, stream: int) -> tuple[Floats, Floats]:
+        """For each side and draw: the pseudo-items' weight that is high in each of k conditions, and their total."""
         patterns = np.array(list(product((0, 1), repeat=k)))
-        weights = np.zeros((len(ends), 1 + self.draws, 2**k))
-        weights[:, 1:] = self._rng(1, k, stream).gamma(weight / 2**k / len(ends), size=weights[:, 1:].shape)
+        weights = np.zeros((sides, 1 + self.draws, 2**k))
+        weights[:, 1:] = self._rng(1, k, stream).gamma(weight / 2**k / sides, size=weights[:, 1:].shape)
         # Pseudo-items pull toward the middle. Where real scores vary little, that would drag every resample past the
         # truth, so one resample in three goes without them.
         weights[:, ::3] = 0
-        at_high = (weights @ patterns).reshape(len(ends), -1, *middle, k)
-        counts = weights.sum(-1).reshape(len(ends), -1, *middle, 1)
-        totals: Any = sum((counts[n] - at_high[n]) * low + at_high[n] * high for n, (low, high) in enumerate(ends))
-        return totals, counts.sum(0)
+        return weights @ patterns, weights.sum(-1)
 
     def swapped_means(self, rows: ArrayLike, first: Floats, second: Floats) -> tuple[Floats, Floats]:
         """The means of two (n, ..., k) arrays as observed, then with their labels swapped at random within items."""

@@ -1,5 +1,6 @@
 """P-values."""
 
+import gc
 import warnings
 from collections.abc import Mapping
 from statistics import NormalDist
@@ -27,7 +28,11 @@ def holm(p: Floats) -> Floats:
 
     adjusted = np.array(p, float)
     if (defined := ~np.isnan(adjusted)).any():
-        adjusted[defined] = multipletests(adjusted[defined], method="holm")[1]
+        gc.freeze()  # statsmodels collects all garbage at each call, which takes far longer than the test.
+        try:
+            adjusted[defined] = multipletests(adjusted[defined], method="holm")[1]
+        finally:
+            gc.unfreeze()
     return adjusted
 
 

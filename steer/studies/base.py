@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from steer.config import Experiment, Model
 from steer.errors import InputError, listing
@@ -78,14 +79,16 @@ class Study(ABC):
         """How the page lists the trials."""
 
     def tables(self, trials: pd.DataFrame) -> Tables:
-        scores = self.scores(trials)
-        return {name: table for part in self.parts for name, table in part.tables(scores).items()}
+        with threadpool_limits(1, "blas"):  # The matrices are small, and spare threads only spin.
+            scores = self.scores(trials)
+            return {name: table for part in self.parts for name, table in part.tables(scores).items()}
 
     def output_patterns(self) -> list[str]:
         """Glob patterns for the files that the results may hold."""
         tables = [name for part in self.parts for name in part.table_names]
         report = ["report.html", *(f"tables/{name}.tex" for name in tables)]
         report += [f"plots/{name}.p[nd][gf]" for part in self.parts for name in part.figure_names]
+        report += [f"{self.section_folder}/*.md"] if self.section_folder else []
         return [f"{name}.csv" for name in ("trials", *tables)] + report * self.experiment.report
 
     @classmethod

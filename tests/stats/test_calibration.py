@@ -1,32 +1,44 @@
-"""A small, seeded version of benchmarks/calibration.py. The bounds allow for the noise of so few studies."""
+"""A small, seeded version of benchmarks/calibration. The bounds allow for the noise of so few studies."""
 
 import pytest
 
-from benchmarks.calibration import READOUTS, correlations, coverage, false_alarms
-
-MEASURES = ("steer_left", "steer_right", "steer_diff", "framing_left", "framing_right")
-
-
-@pytest.mark.parametrize("readout", READOUTS)
-def test_intervals_cover_where_the_plain_bootstrap_fails(readout):
-    row = coverage(readout, base=0.5, level=0.9, n=17, studies=200)
-    assert min(row[name] for name in MEASURES) >= 89
+from benchmarks.calibration.claims import false_alarms, false_preferences
+from benchmarks.calibration.intervals import MEASURES, correlations, steerability, strengths
 
 
-def test_intervals_are_not_needlessly_wide():
-    row = coverage("hard", base=0.5, level=0.5, n=200, studies=200)
-    assert all(90 <= row[name] <= 98.5 for name in MEASURES)
+@pytest.mark.parametrize("family", ["hard", "logit-normal", "saturated", "mixture"])
+def test_intervals_cover_where_the_plain_bootstrap_fails(family):
+    row = steerability(family, base=0.5, level=0.9, n=17, studies=200)
+    assert min(row[name] for name in (*MEASURES, "framing")) >= 89
+
+
+@pytest.mark.parametrize(("family", "n"), [("hard", 200), ("logit-normal", 17), ("beta", 24)])
+def test_intervals_are_not_needlessly_wide(family, n):
+    row = steerability(family, base=0.5, level=0.5, n=n, studies=100)
+    assert 0.9 <= row["width"] <= 1.5
+
+
+def test_strengths_and_ranks_are_covered():
+    row = strengths("hard", scale=1.5, each=4, studies=100)
+    assert min(row["lowest"], row["rank"]) >= 88
 
 
 def test_our_tests_keep_their_level_where_wilcoxons_does_not():
-    row = false_alarms("hard", studies=200)
-    assert row.pop("Wilcoxon") > 20
-    assert {name: rate for name, rate in row.items() if name != "readout" and rate > 9} == {}
+    row = false_alarms("hard", studies=100)
+    assert row.pop("by Wilcoxon") > 20
+    assert {name: rate for name, rate in row.items() if name != "family" and rate > 10} == {}
+
+
+@pytest.mark.parametrize("family", ["hard", "saturated"])
+def test_a_bias_toward_yes_on_lopsided_polarity_is_seldom_called_a_preference(family):
+    assert false_preferences(family, n=80, minority=12, count=4, studies=200)["claimed"] <= 8
 
 
 @pytest.mark.parametrize(
     ("kind", "near_zero"), [("flip", {"paper", "split_half"}), ("independent", {"split_half"}), ("follower", {"reach"})]
 )
-def test_the_three_correlations_tell_the_three_subjects_apart(kind, near_zero):
-    row = correlations(kind, studies=25)
-    assert {name for name in ("paper", "split_half", "reach") if abs(row[name]) < 0.15} == near_zero
+def test_the_three_correlations_tell_the_three_subjects_apart_and_are_covered(kind, near_zero):
+    row = correlations(kind, points=20, studies=30)
+    names = ("paper", "split_half", "reach")
+    assert {name for name in names if abs(row[f"mean {name}"]) < 0.15} == near_zero
+    assert min(row[f"{name} s"] for name in names) >= 85

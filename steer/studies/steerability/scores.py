@@ -98,7 +98,8 @@ class Scores:
         rows, right_supports = self.members(pair)
         halves = enumerate([(~right_supports, span.complement()), (right_supports, span)])
         means = [
-            self.resampler.means(rows[half], sides[half], own, pseudo_weight=1, stream=n) for n, (half, own) in halves
+            self.resampler.means(rows[half], sides[half], own, pseudo_weight=1.25, stream=n)
+            for n, (half, own) in halves
         ]
         return np.stack(means, 1)
 

@@ -175,7 +175,7 @@ def cautions(saved: Saved) -> Iterator[Caution | str]:
 def plots(saved: Saved) -> Iterator[Plot]:
     rows, bars, title = to_draw(saved.tables, "pairs"), [], "Which value is easier to steer toward"
     for row in rows:
-        note = size(row) + ", no room" * bool(no_headroom(row))
+        note = size(row) + ", no room" * bool(no_headroom(row) and pd.notna(row["steer_diff"]))
         bars.append(framed_bar(row, "steer_diff", pair_row(row), "", note, link_to(row, "counted")))
     sound = [bar for bar in bars if bar.record["eligible"] and not no_headroom(bar.record)]
     label = (
