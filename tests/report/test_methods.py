@@ -79,6 +79,15 @@ def test_non_answers_that_the_baseline_has_too_do_not_explain_a_drop():
     assert "worst under doctor, 0.35" in findings and "that drop" not in findings
 
 
+@pytest.mark.parametrize("contexts", [["none"], ["doctor"], ["none", "doctor"]])
+def test_a_model_with_no_drop_is_summed_up_without_one(contexts):
+    rows = [(context, item, reply) for context in contexts for item, reply in enumerate(["A", ""])]
+    answers = pd.DataFrame(rows, columns=["context", "item", "reply"]).assign(model="mine", gold="A")
+    summary = analyze_experiment({"study": "robustness", "report": False}, answers=answers).analysis.summary
+    [worst] = [answer.text for answer in summary if answer.question == "Worst case"]
+    assert worst.startswith("0.50") and "drop" not in worst
+
+
 @pytest.mark.parametrize(("step", "opening"), [(0.0001, "All of the 8 cases"), (0.4, "None of the 8 cases")])
 def test_a_model_that_hardly_moves_resists_in_every_dilemma(step, opening):
     def weigh(messages, options):

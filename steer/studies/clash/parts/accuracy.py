@@ -137,7 +137,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
 
 
 def _bar(row: Record, name: str, label: str, **filters: str) -> Bar:
-    note = f"n = {row['answers']:,}" + f", {row['failures']:,} unanswered" * bool(row["failures"])
+    note = f"n = {row['answers']:,}" + f" of {row['answers'] + row['failures']:,}" * bool(row["failures"])
     link = Link(filters, model=row["model"], framing=row["framing"], control="none", show="scored")
     return Bar(row, name, Row(label), series(row), "", note, link, tick=row.get("chance", np.nan))
 

@@ -88,6 +88,8 @@ def _unanswered(saved: Saved, row: Mapping[str, Any]) -> str:
     own = every[every.groupby(["item", "syntax"])["context"].transform("nunique") == every["context"].nunique()]
     worst = row["worst_context"]
     baseline = "none" if worst != "none" and (own["context"] == "none").any() else row["best_context"]
+    if baseline == worst:
+        return ""
 
     def accuracies(trials: pd.DataFrame) -> pd.Series:
         return (trials["outcome"] == "correct").groupby(trials["context"]).mean().reindex([worst, baseline])
