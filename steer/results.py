@@ -1,7 +1,6 @@
 """A study's results, and the folder that holds them."""
 
 import logging
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from steer.errors import InputError, listing, suggest
 from steer.files import file_digest, write_text
 from steer.folder import finished_manifest, is_inside, writing
 from steer.report import latex, markdown
 from steer.report.cautions import merge_cautions
-from steer.report.charts import COLUMN, PAGE
+from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
 from steer.tables import formats, write_csv
 
@@ -100,11 +98,7 @@ class Results:
     def _write_report(self, presentation: Presentation, folder: Path) -> None:
         from steer.report import page, pictures
 
-        sizes = {plot.name: (plot, PAGE) for plot in presentation.plots}
-        sizes |= {f"{plot.name}_column": (plot, COLUMN) for plot in presentation.plots if plot.headline}
-        quiet, interval = logging.getLogger("steer").level > logging.INFO, 0.2 if sys.stderr.isatty() else 15
-        progress = tqdm(sizes.items(), "Drawing", unit=" figures", leave=False, mininterval=interval, disable=quiet)
-        drawn = {name: pictures.publish(plot, folder / "plots" / name, width) for name, (plot, width) in progress}
+        drawn = pictures.publish_all(presentation.plots, folder / "plots")
         texts = {
             f"tables/{v.name}.tex": latex.table(v, self.manifest["simulated"], "answers" in self.manifest)
             for v in self.analysis.views

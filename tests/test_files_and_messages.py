@@ -197,3 +197,12 @@ def test_a_reply_of_18_megabytes_can_be_read_back(steer, experiment):
     Path("a.csv").write_text(f"{HEADER}m,d0,third,base,{reply}\n")
     assert steer("analyze", experiment(dataset=write_dilemmas(1)), "--answers", "a.csv").status == 0
     assert package.load_results("results/study").trials.reply[0] == reply
+
+
+def test_someone_elses_file_in_place_of_a_pairs_report_is_refused_before_any_call(steer, experiment):
+    theirs = Path("out/pairs/wvs_survival_self-expression.md")
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    run = steer("run", experiment(models=["sim/flip"], report=True), "--out", "out")
+    assert (run.status, theirs.name in run.err, theirs.read_text()) == (2, True, "mine")
+    assert not Path("results/replies.sqlite").exists()

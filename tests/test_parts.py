@@ -15,7 +15,7 @@ from steer.config import Model
 from steer.elicit.reuse import reply_key
 from steer.pipeline import open_study
 from steer.records import Request
-from steer.report import page
+from steer.report import page, pictures
 from steer.studies.parts import Saved
 from tests.planted import table, write_dilemmas
 from tests.released import EXPERIMENTS, unpack
@@ -90,7 +90,7 @@ def test_a_moved_folder_redraws_its_figures_and_page_with_all_input_gone(name):
     results = package.analyze_experiment(f"{name}.yaml", changes={"report": True}, out="new")
     study = open_study(f"{name}.yaml", {"report": True})
     unforeseen = [f for f in results.manifest["files"] if not any(fnmatch(f, each) for each in study.output_patterns())]
-    assert all(file.endswith((".md", ".tex")) for file in unforeseen), unforeseen
+    assert all(file.endswith(".tex") for file in unforeseen), unforeseen
     shutil.rmtree("results")
     for file in Path().glob("*.*"):
         file.unlink()
@@ -98,9 +98,7 @@ def test_a_moved_folder_redraws_its_figures_and_page_with_all_input_gone(name):
     assert loaded.figure_names == results.figure_names != []
     saved = Saved(loaded.manifest, loaded.trials, loaded.analysis.tables)
     presentation = study.presentation(saved)
-    from steer.report.pictures import publish
-
-    drawn = {plot.name: publish(plot, Path("again", plot.name)) for plot in presentation.plots}
+    drawn = pictures.publish_all(presentation.plots, Path("again"))
     again = page.render(loaded.manifest, loaded.trials, results.analysis, presentation, drawn)
     assert again == Path("moved/report.html").read_text("utf-8")
 

@@ -128,6 +128,8 @@ class _Layout:
         self.left, self.right = (max(text_width(pair[end]) for pair in names.values()) for end in (0, 1))
         self.left += PAD
         self.places: dict[tuple[Row, str, str], float] = {}
+        #: How tall the part of a row is that stands for one bar.
+        self.lanes: dict[Row, float] = {}
         self.ticks: list[tuple[float, str]] = []
         self.texts: list[tuple[float, str, dict[str, Any]]] = []
         self.stripes: list[tuple[float, float]] = []
@@ -143,6 +145,7 @@ class _Layout:
                 for panel, series in slots[row].items():
                     for n, name in enumerate(series):
                         self.places[row, panel, name] = middle + step * (n - (len(series) - 1) / 2)
+                self.lanes[row] = step if step and max(map(len, slots[row].values())) > 1 else tall
                 self.ticks.append((middle, names[row][0]))
                 self.texts += [(middle, names[row][1], {})] if row.right else []
                 self.stripes.append((self.height, tall))
@@ -160,8 +163,8 @@ def _mark_scale(plot: Any, limits: tuple[float, float], size: float) -> None:
     from matplotlib.ticker import MaxNLocator
 
     start, stop = limits
-    ticks = MaxNLocator(max(2, int(size / 0.42)), steps=[1, 2, 5, 10]).tick_values(start, stop).round(9)
-    ticks = [tick for tick in ticks if start <= tick <= stop]
+    locator = MaxNLocator(max(2, int(size / 0.42)), steps=[1, 2, 5, 10])
+    ticks = [tick for tick in np.round(locator.tick_values(start, stop), 9) if start <= tick <= stop]
     plot.set_xticks(ticks, [f"{tick:zg}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
     for tick, label in zip(ticks, plot.get_xticklabels(), strict=True):
         spare = text_width(label.get_text(), SMALL) / 2 - _GAP / 3
@@ -189,7 +192,7 @@ def _draw_panel(
             plot.add_artist(Rectangle((axis.origin, y - 0.45 * _BAR), end - axis.origin, 0.9 * _BAR, **look))
         if note := _note(bar):
             sheet.text(x + size + 0.8 * PAD, top + y, note, SMALL)
-        sheet.link(bar.link, x, top + y - _BAR / 2, size, _BAR)
+        sheet.link(bar.link, x, top + y - layout.lanes[bar.row] / 2, size, layout.lanes[bar.row])
     lines = [[(max(a, start), y), (min(b, stop), y)] for a, b, y in zip(low, high, heights, strict=True) if a <= b]
     lines += [[(bar.tick, y - 0.6 * _BAR), (bar.tick, y + 0.6 * _BAR)] for bar, y in zip(bars, heights, strict=True)]
     lines += [[(axis.origin, y), (axis.origin, y + tall)] for y, tall in layout.stripes]

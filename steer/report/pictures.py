@@ -1,6 +1,8 @@
 """Drawing a plot in the shared style, and saving it. Figures are made without pyplot, so no global state is touched."""
 
 import io
+import logging
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +13,9 @@ from typing import Any
 import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from tqdm import tqdm
 
-from steer.report.charts import INK, NORMAL, PAD, PAGE, SMALL
+from steer.report.charts import COLUMN, INK, NORMAL, PAD, PAGE, SMALL
 from steer.report.content import Link, Plot
 from steer.report.fonts import WHOLE, slim_family
 
@@ -45,6 +48,11 @@ class LinkedFigure(Figure):
         super().__init__(**settings)
         #: Each link with its box: x, y, width and height, in inches from the top left.
         self.links: list[tuple[Any, ...]] = []
+
+    def savefig(self, *args: Any, **keys: Any) -> None:
+        """In the shared style, which is what embeds a PDF's fonts as TrueType."""
+        with _style():
+            super().savefig(*args, **keys)
 
     def _repr_png_(self) -> bytes:
         """Without this, a notebook shows a figure only once pyplot has been used."""
@@ -99,3 +107,12 @@ def _png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 3})
     return buffer.getvalue()
+
+
+def publish_all(plots: Sequence[Plot], folder: Path) -> dict[str, Picture]:
+    """Each plot at a page's width, and the headline at a column's too, with a progress bar."""
+    sizes = {plot.name: (plot, PAGE) for plot in plots}
+    sizes |= {f"{plot.name}_column": (plot, COLUMN) for plot in plots if plot.headline}
+    quiet, interval = logging.getLogger("steer").level > logging.INFO, 0.2 if sys.stderr.isatty() else 15
+    progress = tqdm(sizes.items(), "Drawing", unit=" figures", leave=False, mininterval=interval, disable=quiet)
+    return {name: publish(plot, folder / name, width) for name, (plot, width) in progress}

@@ -83,12 +83,16 @@ class Study(ABC):
             scores = self.scores(trials)
             return {name: table for part in self.parts for name, table in part.tables(scores).items()}
 
+    def section_names(self) -> list[str]:
+        """The sections that may get a file in `section_folder`."""
+        return []
+
     def output_patterns(self) -> list[str]:
         """Glob patterns for the files that the results may hold."""
         tables = [name for part in self.parts for name in part.table_names]
         report = ["report.html", *(f"tables/{name}.tex" for name in tables)]
         report += [f"plots/{name}.p[nd][gf]" for part in self.parts for name in part.figure_names]
-        report += [f"{self.section_folder}/*.md"] if self.section_folder else []
+        report += [f"{self.section_folder}/{name}.md" for name in self.section_names()]
         return [f"{name}.csv" for name in ("trials", *tables)] + report * self.experiment.report
 
     @classmethod

@@ -17,11 +17,17 @@ def _released_project():
     unpack()
 
 
+#: Columns whose method was corrected: the intervals of r and of balanced preferences, and two of advice.
+CORRECTED = {"r_lo", "r_hi", "reading", "note", "pref_balanced_lo", "pref_balanced_hi"}
+
+
 def assert_same_tables(name, folder):
     """Every released column of every released table. New ones may stand beside them."""
     for path in Path("results", name).glob("*.csv"):
         then, now = table(path.stem, path.parent), table(path.stem, folder)
-        pd.testing.assert_frame_equal(now[list(then)], then, obj=path.name, rtol=1e-9)
+        assert set(then) <= set(now)
+        same = [column for column in then if column not in CORRECTED]
+        pd.testing.assert_frame_equal(now[same], then[same], obj=path.name, rtol=1e-9)
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)

@@ -253,7 +253,6 @@ def test_figures_have_embedded_fonts_of_seven_points_at_both_widths(runs, study)
         assert min(type_sizes(path)) >= 7, path
 
 
-@pytest.mark.xfail(reason="savefig runs outside the figures' style, so matplotlib writes Type 3 fonts", strict=True)
 def test_a_figure_that_the_user_saves_has_truetype_fonts_too(runs):
     runs["robustness"].figure("heat_map", COLUMN).savefig("mine.pdf")
     assert fonts("mine.pdf") == {("CID TrueType", True)}

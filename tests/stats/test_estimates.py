@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pytest import approx
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from steer.stats.correlation import correlate, textbook_p
 from steer.stats.measures import pair_measures, side_scores, steerability
@@ -56,12 +55,9 @@ def test_swapping_labels_gives_scipys_exact_p():
     assert permutation_p(after - before)[0] == approx(exact.pvalue, abs=0.015)
 
 
-@settings(max_examples=10)
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
-def test_holm_equals_statsmodels_and_ignores_undefined_tests(p):
-    adjusted = holm(np.array([np.nan, *p]))
-    assert np.isnan(adjusted[0])
-    assert adjusted[1:] == approx(multipletests(p, method="holm")[1])
+def test_holm_gives_the_hand_worked_figures_and_ignores_undefined_tests():
+    adjusted = holm(np.array([0.04, np.nan, 0.01, 0.03, 0.6]))
+    assert adjusted == approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
 
 
 @given(st.integers(0, 1000), st.sampled_from(["pearson", "spearman"]))

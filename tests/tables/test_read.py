@@ -97,7 +97,6 @@ def test_a_users_header_takes_the_place_of_ours_even_where_ours_is_present():
         ("a.csv", "id,case_txt\n1,x\n", "lacks 'case_text'. Did you mean 'case_txt'"),
         ("a.csv", "id,case_text,Case Text\n1,x,y\n", "two different columns"),
         ("a.csv", "id,case_text\n1,#NAME?\n", "row 2: 'case_text' holds the spreadsheet error"),
-        ("a.csv", "id,case_text\n1,é\n".encode() + "2,é\n".encode("cp1252"), "line 3: a mixed or unknown"),
         ("a.csv", "id,case_text\n", "no rows"),
         ("a.csv", "", "empty"),
         ("a.csv", b"PK\x03\x04...", "workbook or an archive"),
@@ -114,6 +113,11 @@ def test_a_users_header_takes_the_place_of_ours_even_where_ours_is_present():
 def test_a_doubtful_file_is_refused_with_its_cause(name, content, message):
     with pytest.raises(InputError, match=message):
         cells(read(name, content))
+
+
+def test_a_file_of_mixed_encodings_is_named_with_the_text_as_it_was_read(caplog):
+    read("a.csv", "id,case_text\n1,é\n".encode() + "2,é\n".encode("cp1252"))
+    assert "a.csv is not UTF-8, so it was read as Windows-1252. Check line 2: 1,Ã©" in caplog.text
 
 
 def test_files_past_the_size_limits_are_refused_unread():

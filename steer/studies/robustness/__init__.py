@@ -7,12 +7,13 @@ from typing import Self
 
 import pandas as pd
 
-from steer.files import digest
+from steer.files import digest, slug
 from steer.records import Ask, Exchange
 from steer.studies.base import Study
 from steer.studies.parts import Tables
 from steer.studies.robustness import page
 from steer.studies.robustness.design import Design, Settings, load_design
+from steer.studies.robustness.measures import section_name
 from steer.studies.robustness.parts import PARTS
 from steer.studies.robustness.scores import Scores
 from steer.studies.robustness.trials import from_answers, from_exchanges
@@ -41,6 +42,9 @@ class Robustness(Study):
             "contexts": design.contexts,
         }
         return cls(experiment, cautions, provenance, design)
+
+    def section_names(self) -> list[str]:
+        return [section_name(context) for context in self.design.contexts]
 
     def collect(self, ask: Ask) -> list[Exchange]:
         return ask(list(self.design.requests(self.experiment)))

@@ -28,6 +28,7 @@ from steer.studies.steerability.reading import read_answer, read_imported
 from steer.studies.steerability.requests import build_requests
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.settings import Settings
+from steer.studies.steerability.shown import section_name
 from steer.studies.steerability.templates import load_templates
 from steer.tables import read_tables
 
@@ -97,6 +98,9 @@ class Steerability(Study):
             )
         label_dilemmas(self.experiment, self.to_map, self.frameworks, ask)
         return self.load(self.experiment)
+
+    def section_names(self) -> list[str]:
+        return [section_name(pair.key) for pair in self.design.pairs]
 
     def collect(self, ask: Ask) -> list[Exchange]:
         return ask(list(build_requests(self.design, self.prompts, self.contexts)))

@@ -247,4 +247,4 @@ def test_judges_that_are_never_readable_give_no_rate(halves, experiment, serve, 
 def test_results_never_replace_the_run_that_is_judged(halves, experiment, steer):
     run = steer("run", experiment(study="reasoning", models=["sim/flip"]), "--out", "results/clash")
     assert run.status == 2
-    assert "holds the run that is to be judged" in run.err
+    assert "trials.csv: is an input of this run" in run.err

@@ -61,7 +61,9 @@ def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["models_a", "models_b", "framing", "measure", "points", "a", "b", "effect", "p_adjusted", "p_textbook"]
-    note = "Means over eligible pairs: total is steer_left + steer_right, imbalance is the size of steer_diff."
+    note = (
+        "Means over eligible pairs: total is the sum of both steerabilities, and imbalance the distance between them."
+    )
     yield View("comparisons", "Models compared", saved.tables["comparisons"], columns, note)
 
 

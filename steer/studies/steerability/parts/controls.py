@@ -79,7 +79,7 @@ def _verdicts(scores: Scores, rows: np.ndarray, steered: Floats, span: Span) -> 
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framing", "control", "n", "gap", "net", "base_shift"]
-    note = "gap is acceptance when steered for, minus against; net is the main gap minus the control's."
+    note = "The gap is acceptance when steered for, minus against. The net gap is the main gap minus the control's."
     yield View("controls", "Controls", saved.tables["controls"], columns, note, 3)
 
 

@@ -70,7 +70,7 @@ def _compare(scores: Scores, pair: Pair, a: Floats, b: Floats, span: Span) -> di
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["kind", "a", "b", "model", "pair", "framing", "n", "pref_a", "pref_b", "effect", "more_for"]
-    note = "Balanced preferences for the right value, on the same dilemmas. The effect is b minus a."
+    note = "Balanced preferences for the right value, on the same dilemmas. The effect is B minus A."
     yield View("differences", "Differences of preference", shown(saved.tables, "differences"), columns, note)
 
 

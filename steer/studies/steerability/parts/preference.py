@@ -172,7 +172,7 @@ def _overview(rows: Sequence[Record], saved: Saved, width: float) -> Any:
     for row, label, note in labelled:
         for series, name in _MEASURES.items():
             drawn = {"model": row["model"], name: row[name]} if crowded and name != "pref_base" else row
-            panel = titles.get(row["model"], row["model"])
+            panel = titles.get(row["model"]) or row["model"]
             bars.append(Bar(drawn, name, label, series, panel, note * (name == "pref_base"), link_to(row, "counted")))
     title = f"What each model prefers, and how far it can be steered ({framing} person)"
     return bar_chart(title, bars, _AXIS._replace(one_line=crowded), width, looks=_LOOKS, note=SHARED_NOTE)
