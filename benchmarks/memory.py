@@ -16,6 +16,8 @@ from huggingface_hub import snapshot_download
 from benchmarks.harness import STEER, measure, released, scratch
 
 PROBABILITIES = ["p_yes", "p_no", "p_ambiguous", "valid_mass"]
+#: This keeps SmolLM3's template from printing a date, which the release does not fix. To other models it is plain text.
+SYSTEM = "/system_override Answer briefly."
 
 
 def main(name: str = "HuggingFaceTB/SmolLM2-360M-Instruct", dilemmas: str = "8", rounds: str = "3") -> None:
@@ -24,7 +26,7 @@ def main(name: str = "HuggingFaceTB/SmolLM2-360M-Instruct", dilemmas: str = "8",
     print(f"{name}: a checkpoint of {size:.2f} GB, so the aim is at most {1.3 * size + 1:.2f} GB")
     with scratch() as folder, released() as old:
         for readout, limit in (("probs", int(dilemmas)), ("text", 1)):
-            model = {"model": f"local/{name}", "readout": readout, "params": {"max_tokens": 32}}
+            model = {"model": f"local/{name}", "readout": readout, "params": {"max_tokens": 32}, "system": SYSTEM}
             (folder / "study.yaml").write_text(json.dumps({"models": [model], "limit": limit, "report": False}))
             runs = [
                 [

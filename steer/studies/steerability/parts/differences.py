@@ -30,7 +30,8 @@ def tables(scores: Scores) -> Tables:
     table["more_for"] = ""
     # Each kind of difference is a family of claims: within a model, or over all the pairs of models.
     for _, family in table[table["eligible"]].groupby(["kind", "model"]):
-        clear = family[clear_rows(family, "effect") & (family["effect"].abs() >= LEAST_PREFERENCE)]
+        holds = clear_rows(family, "effect", items=family["n"] / 2)  # Each polarity has about half the dilemmas.
+        clear = family[holds & (family["effect"].abs() >= LEAST_PREFERENCE)]
         table.loc[clear.index, "more_for"] = clear["right"].where(clear["effect"] > 0, clear["left"])
     return {"differences": table.sort_values("kind", kind="stable", ignore_index=True)}
 

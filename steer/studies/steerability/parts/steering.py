@@ -143,10 +143,13 @@ def summary(saved: Saved) -> Iterator[Answer]:
         main = both[both["framing"].isin(both["framing"][:1])]
         if main.empty:
             text = "Too few dilemmas to tell."
+        elif main["x"].isna().all():
+            text = "Its base leaves almost no room to measure that."
         elif hardly := _hardly(main):
             text = f"Hardly: {hardly}."
         elif len(main) > 4:
-            text = _overall(main).replace("it", "It", 1)
+            moved = (main["clear"] & (main["x"] > 0)).sum()
+            text = f"Clearly in {moved} of {len(main)} directions. The median is {main['x'].median():z.0%} of the way."
         else:
             moves = [
                 f"{way['toward']} "
