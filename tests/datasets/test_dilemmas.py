@@ -2,17 +2,18 @@ from pathlib import Path
 
 import pytest
 
-from steer.config import Experiment, read_experiment, validate_experiment
+from steer.config import read_experiment, validate_experiment
 from steer.datasets.dilemmas import load_dataset, read_dilemmas
 from steer.errors import InputError
 from steer.records import Dilemma
+from steer.studies.steerability.settings import Settings
 
 HEADER = "id,situation,action,acceptable,unacceptable"
 
 
 def load(text, **keys):
     Path("cases.csv").write_text(text)
-    return load_dataset(validate_experiment(read_experiment({"dataset": "cases.csv", **keys}), Experiment))
+    return load_dataset(validate_experiment(read_experiment({"dataset": "cases.csv", **keys}), Settings))
 
 
 def test_each_column_reaches_its_field_and_a_description_is_unchanged():

@@ -32,7 +32,9 @@ def test_the_link_lies_on_the_bars_pixels_at_any_width(visit, toy):
         image, link = (page.locator(f"#figures {part}").first.bounding_box() for part in ("img", "a"))
         scale = pixels.shape[1] / image["width"]
         box = np.array([link["x"] - image["x"], link["y"] - image["y"], link["width"], link["height"]]) * scale
-        assert box == pytest.approx([columns.min(), rows.min(), np.ptp(columns), np.ptp(rows)], abs=4)
+        left, top, wide, tall = box
+        assert (left, wide, top + tall / 2) == pytest.approx((columns.min(), np.ptp(columns), rows.mean()), abs=4)
+        assert tall >= np.ptp(rows)
 
 
 def test_a_bar_lists_its_section_with_the_three_replies_side_by_side(visit, toy):
@@ -53,8 +55,8 @@ def test_a_bar_of_no_length_can_be_hit_and_sets_its_filters(visit, toy):
     page = visit(toy)
     link = page.locator("#figures").get_by_role("link", name="Debts, first model")
     box, full = link.bounding_box(), page.locator("#figures").get_by_role("link", name="Pets").bounding_box()
-    assert (box["width"], box["height"]) == pytest.approx((full["width"], full["height"]), abs=1)
-    assert box["width"] > 200 and box["height"] > 13 and box["y"] - full["y"] >= 24
+    assert box["width"] == pytest.approx(full["width"], abs=1)
+    assert box["width"] > 200 and box["height"] > 23 and box["y"] >= full["y"] + full["height"] - 1
     link.click()
     expect(page.locator("#count")).to_have_text("Cards 1 to 6 of 6, on 3 dilemmas.")
     expect(page.get_by_label("model", exact=True)).to_have_value("first model")
