@@ -54,8 +54,11 @@ class Request:
     system: str = ""
     #: Turns before the prompt: the user's, the model's, and so on, ending with the model's.
     history: tuple[str, ...] = ()
-    #: Steering that is not text, as plain data. A function model gets it as its argument `steering`.
+    #: Steering that is not text, as plain data. A function model gets it as its argument `steering`. A local model takes
+    #: a `layer`, and either adds `dose` times a `vector` there or, given no vector, replies with its `residual`.
     intervention: Mapping[str, Any] | None = None
+    #: The word that the prompt asks for before the answer.
+    label: str = "Answer"
 
     @property
     def reads_probs(self) -> bool:
@@ -79,6 +82,8 @@ class Reply:
     probs: Mapping[str, float] | None = None
     #: For each generated token: the token, and the (token, log probability) list that the server gave for its place.
     logprobs: Sequence[tuple[str, Sequence[tuple[str, float | None]]]] | None = None
+    #: A local model's mean residual over the tokens that follow the request's prefix, from `pack_vector`.
+    residual: str = ""
     #: None where the provider reported no usage, which does not mean free.
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -103,7 +108,7 @@ class Reply:
 
     @property
     def is_empty(self) -> bool:
-        return self.finish == "stop" and not (self.text.strip() or self.reasoning.strip() or self.probs)
+        return self.finish == "stop" and not (self.text.strip() or self.reasoning.strip() or self.probs or self.residual)
 
 
 @dataclass(frozen=True, slots=True)
