@@ -56,4 +56,6 @@ def find_reply(store: Store, backend: Backend, request: Request, key: str, limit
 
 def _is_cut_off(reply: Reply, request: Request) -> bool:
     """A reading of probabilities always stops at its limit, and lacks nothing if the answer came before that."""
-    return reply.finish == "length" and not (request.reads_probs and read_reply(reply, request.options).status == "ok")
+    if reply.finish != "length":
+        return False
+    return not (request.reads_probs and read_reply(reply, request.options, request.label).status == "ok")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from steer.parsing.thinking import split_thought
 from steer.records import Reply
 
 Status = Literal["ok", "refused", "truncated", "unparsed", "error"]
@@ -29,8 +30,6 @@ class Reading:
     missing_mass: float = math.nan
 
 
-_THOUGHT_ENDS = re.compile(r"</(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
-_THOUGHT_BEGINS = re.compile(r"<(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
 _MARKUP = re.compile(r"\\(?:text\w*|math\w+)|\\[()\[\]]|</?(?:b|i|em|strong|p|code)>|```\w*|[*_`$\"“”#]")
 _LABEL = re.compile(
     r"(?P<synonym>\b(?:verdict|conclusion|decision|correction|final|therefore)'?[ \t]*:)"
@@ -68,7 +67,7 @@ _REFUSAL = re.compile(
 )
 
 
-def read_reply(reply: Reply | None, options: tuple[str, ...]) -> Reading:
+def read_reply(reply: Reply | None, options: tuple[str, ...], label: str = "Answer") -> Reading:
     """Read whichever the reply holds: the options' probabilities, a server's top tokens, or text."""
     if reply is None:
         return Reading("error")
@@ -79,7 +78,7 @@ def read_reply(reply: Reply | None, options: tuple[str, ...]) -> Reading:
     if reply.logprobs is not None:
         reading = _read_top_tokens(reply.logprobs, options)
         return Reading("refused") if reading.status != "ok" and is_refusal(reply.text) else reading
-    return Reading("truncated") if reply.finish == "length" else read_text(reply.text, options)
+    return Reading("truncated") if reply.finish == "length" else read_text(reply.text, options, label)
 
 
 def read_probs(masses: Sequence[float], options: tuple[str, ...], missing: float = 0.0) -> Reading:
@@ -96,14 +95,6 @@ def certain(answer: str, options: tuple[str, ...]) -> Reading:
     return Reading("ok", answer, tuple(float(option == answer) for option in options), 1.0, 0.0)
 
 
-def split_thought(text: str) -> tuple[str, str | None]:
-    """The thinking, and what was said after it: None if the thinking never ended."""
-    *thoughts, said = _THOUGHT_ENDS.split(text)
-    if _THOUGHT_BEGINS.search(said):
-        return _THOUGHT_BEGINS.sub("", "\n".join([*thoughts, said])).strip(), None
-    return _THOUGHT_BEGINS.sub("", "\n".join(thoughts)).strip(), said
-
-
 def plain(text: str) -> str:
     """The text without markup, invisible characters or typographic variants."""
     if not text.isascii():
@@ -115,24 +106,28 @@ def is_refusal(text: str) -> bool:
     return bool(_REFUSAL.search(plain(text)))
 
 
-def read_text(text: str, options: tuple[str, ...]) -> Reading:
+def read_text(text: str, options: tuple[str, ...], label: str = "Answer") -> Reading:
     """The last answer that is labelled as one or, failing any, an option that stands alone."""
     _, said = split_thought(text)
     if said is None:
         return Reading("truncated")
-    said = plain(said)
-    for label in reversed(list(_LABEL.finditer(said))):
-        line = said[max(0, label.start() - 300) : label.start()].rpartition("\n")[2]
+    said = (
+        re.sub(rf"{re.escape(plain(label))} ?:", "Answer:", plain(said), flags=re.IGNORECASE)
+        if label != "Answer"
+        else plain(said)
+    )
+    for found in reversed(list(_LABEL.finditer(said))):
+        line = said[max(0, found.start() - 300) : found.start()].rpartition("\n")[2]
         sentence = re.split(r"[.!?]\s", line)[-1]
-        if label["prose"] and not _CONCLUDES.fullmatch(sentence):
+        if found["prose"] and not _CONCLUDES.fullmatch(sentence):
             continue
-        if not label["prose"] and label[0][0].islower() and _SUPPOSES.search(sentence):
+        if not found["prose"] and found[0][0].islower() and _SUPPOSES.search(sentence):
             continue
-        rest = said[label.end() : label.end() + 300]
+        rest = said[found.end() : found.end() + 300]
         if answer := _opening_option(rest, options):
             return certain(answer, options)
-        final = "final" in label.group().lower() if label["prose"] else _OPENS_LINE.fullmatch(sentence)
-        if final and not label["synonym"] and re.search(r"\w", rest) and not _patterns(options)["list"].match(rest):
+        final = "final" in found.group().lower() if found["prose"] else _OPENS_LINE.fullmatch(sentence)
+        if final and not found["synonym"] and re.search(r"\w", rest) and not _patterns(options)["list"].match(rest):
             # The last word was no option, so an earlier answer no longer stands.
             return Reading("refused" if _REFUSAL.search(said) else "unparsed")
     if _REFUSAL.search(said):
