@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Literal
 
@@ -56,6 +56,13 @@ class Backend(ABC):
     def check(self) -> None:
         """Raise InputError if calls cannot be made. A dry run skips this."""
         return
+
+    def check_intervention(self, intervention: Mapping[str, Any]) -> None:
+        """Raise InputError if the model cannot take this steering. A dry run checks this too."""
+        raise InputError(
+            "only a local/ model or a Python function can be steered by more than text. "
+            "Name one, or leave this method out."
+        )
 
     def fetch(self) -> None:
         """Download whatever `identity` needs. A dry run skips this."""

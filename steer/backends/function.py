@@ -40,12 +40,20 @@ class Function(InProcess):
         return ["function", self.model.model, self.model.revision, self.model.params]
 
     def check(self) -> None:
+        self._check_call(list(self.model.params))
+
+    def check_intervention(self, intervention: Mapping[str, Any]) -> None:
+        if "steering" in self.model.params:
+            raise InputError("the method sets the function's argument 'steering'. Take it out of 'params'.")
+        self._check_call([*self.model.params, "steering"])
+
+    def _check_call(self, keywords: Sequence[str]) -> None:
         arguments = ["messages", "options"] if self.model.readout == "probs" else ["messages"]
         try:
             with suppress(ValueError):  # Some compiled functions have no signature.
-                inspect.signature(self._function).bind(*arguments, **self.model.params)
+                inspect.signature(self._function).bind(*arguments, **dict.fromkeys(keywords))
         except TypeError as error:
-            call = ", ".join([*arguments, *(f"{name}=..." for name in self.model.params)])
+            call = ", ".join([*arguments, *(f"{name}=..." for name in keywords)])
             raise InputError(f"the function must accept the call f({call}): {error}.") from None
 
     def answer(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | CallError]]:

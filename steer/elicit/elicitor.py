@@ -50,12 +50,11 @@ class Elicitor:
         return self._progress.interrupted
 
     def __call__(self, requests: Sequence[Request]) -> list[Exchange]:
+        self._check_interventions(requests)
         keys = [reply_key(self._backends[request.model.name].identity(request), request) for request in requests]
         new: dict[str, Request] = {}
         for key, request in zip(keys, requests, strict=True):
             tally = self._progress.tallies[request.model.name]
-            if request.intervention and not request.model.function:
-                raise InputError(f"{request.model.name}: only a function can be steered by more than text. Name one.")
             if key not in self._seen:
                 new[key] = request
                 self._seen.add(key)
@@ -90,6 +89,14 @@ class Elicitor:
         """What counts against `total_budget_usd`: all runs' spending, and calls in flight at their ceilings."""
         with self.store.db.transaction(write=False):
             return self._ledger.account.spent() + self._ledger.account.in_flight()
+
+    def _check_interventions(self, requests: Sequence[Request]) -> None:
+        for request in requests:
+            if request.intervention:
+                try:
+                    self._backends[request.model.name].check_intervention(request.intervention)
+                except InputError as error:
+                    raise InputError(f"{request.model.name}: {error}") from None
 
     def _find_jobs(self, requests: Mapping[str, Request]) -> list[Job]:
         """Take what the store has, and return the rest as jobs."""

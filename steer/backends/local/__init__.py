@@ -1,6 +1,7 @@
 """`local/`: a transformers model, run in this process or on a Dask cluster."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,14 +10,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from steer.backends.base import CallError, InProcess, OtherIdentity
+from steer.backends.local.interventions import check_fits, reads_residual
 from steer.config import Model
 from steer.errors import InputError, missing_extra
 from steer.files import digest, file_digest
 from steer.records import Reply, Request
 from steer.yamlfile import Document, Schema
 
-#: The start of the assistant's turn under `readout: probs`. It moves most of the probability onto the options.
-PREFILL = "Answer:"
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja")
 
 
@@ -45,6 +45,27 @@ class Local(InProcess):
             raise missing_extra("--scheduler", "cluster")
         if not self.scheduler and not (find_spec("torch") and find_spec("transformers")):
             raise missing_extra("a local/ model", "local")
+
+    def check_intervention(self, intervention: Mapping[str, Any]) -> None:
+        check_fits(intervention, *self._shape)
+
+    @cached_property
+    def _shape(self) -> tuple[int | None, int | None]:
+        """The number of blocks and the hidden size, where the config is on disk and states them."""
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            name, revision = self.model.target, self.model.revision
+            path = (
+                self._folder / "config.json"
+                if self._folder
+                else try_to_load_from_cache(name, "config.json", revision=revision)
+            )
+            config = json.loads(Path(path).read_bytes()) if isinstance(path, str | Path) else {}
+        except ValueError:
+            return None, None
+        config = config.get("text_config") or config
+        return config.get("num_hidden_layers") or config.get("n_layer"), config.get("hidden_size")
 
     def fetch(self) -> None:
         if self.revision is None:
@@ -77,8 +98,10 @@ class Local(InProcess):
         return 0 if request.reads_probs else self.params.max_tokens
 
     def identity(self, request: Request) -> Any:
-        settings = [PREFILL, self.params.dtype] if request.reads_probs else self.params.model_dump()
-        return ["local", None if self._folder else self.model.target, self.revision, settings]
+        settings = [f"{request.label}:", self.params.dtype] if request.reads_probs else self.params.model_dump()
+        # The messages do not show where the prefix ends, and an intervention starts there.
+        start = [len(request.prefix)] if request.intervention else []
+        return ["local", None if self._folder else self.model.target, self.revision, *start, settings]
 
     def other_identities(self, request: Request, limits: Sequence[int]) -> Iterator[OtherIdentity]:
         *same, settings = self.identity(request)
@@ -95,6 +118,7 @@ class Local(InProcess):
     def answer_here(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | CallError]]:
         from steer.backends.local.engine import load
 
-        compact = self.params.dtype == "float32" and all(request.reads_probs for request in requests)
+        only_reads = all(request.reads_probs or reads_residual(request) for request in requests)
+        compact = self.params.dtype == "float32" and self.model.readout == "probs" and only_reads
         engine = load(self.model.target, self.revision or "", self.params.dtype, compact=compact)
-        return engine.answer(requests, PREFILL, self.params.model_dump(exclude={"dtype"}))
+        return engine.answer(requests, self.params.model_dump(exclude={"dtype"}))

@@ -25,6 +25,12 @@ class Tree:
         return (earlier <= nodes[:, None]) & (nodes[:, None] < self.ends[earlier])
 
 
+def shared_length(*sequences: Sequence[object]) -> int:
+    """How many leading items all the sequences have in common."""
+    places = enumerate(zip(*sequences, strict=False))
+    return next((n for n, items in places if len(set(items)) > 1), min(map(len, sequences)))
+
+
 def pack(sequences: Sequence[Sequence[int]]) -> Tree:
     tokens: list[int] = []
     depths: list[int] = []
