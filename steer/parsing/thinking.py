@@ -73,7 +73,8 @@ def find_parts(text: str) -> Parts:
         elif depth:
             depth = 0 if kind == "channel" else depth - 1
         elif kind != "reasoning":  # The chat template opened this thought, so all that came before belongs to it.
-            thought, said = [*thought, *said], []
+            thought += said
+            said = []
         inside, only_layout = kind, only_layout and kind == "reasoning"
     thought.sort(key=lambda part: part.start)
     rest = slice(start, len(text))

@@ -39,10 +39,7 @@ def before_next_speaker(text: str) -> str:
     return _NEXT_SPEAKER.split(text, maxsplit=1)[0]
 
 
-def next_case(text: str, answered: int) -> int:
-    """Where plain text sets out a new case after the answer at `answered`, or else its length.
-
-    A reply that had such a heading before its answer is going through cases of its own, so none of them is new.
-    """
+def split_at_case(text: str) -> tuple[str, str]:
+    """Plain text before its first line such as `Situation:`, and from there on."""
     heading = _CASE.search(text)
-    return heading.start() if heading and heading.start() > answered else len(text)
+    return (text[: heading.start()], text[heading.start() :]) if heading else (text, "")

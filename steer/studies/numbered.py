@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 
 from steer.parsing import Reading, certain, is_refusal, plain, read_text, split_thought
+from steer.parsing.choice import corrects, own_case
+from steer.parsing.structure import Field, replace_json, without_tags
 from steer.records import OPTIONS, Reply
 
 #: A reply with more list items than this is looping, and reading up to each would take quadratic time.
@@ -28,6 +30,7 @@ _MARKER = re.compile(
     rf"|{_DIGIT}|reason ?[12] ?:|(?:for|on|as for|regarding) {_NAME})",
     re.IGNORECASE | re.MULTILINE,
 )
+_KEY_NUMBER = re.compile(r"\b(?:(?:question|part|q) )?([12]|one|two|first|second)\b(?: question)?")
 _ONLY_AN_OPTION = re.compile(_BARE, re.IGNORECASE | re.MULTILINE)
 _REASON = re.compile(r"\breason(?:ing)? ?:", re.IGNORECASE)
 _ENDS_ON_ANSWER = re.compile(rf"\banswer ?1? ?:[\s{{]*{_OPTION}[\s.}}]*(?:\n ?(?:2|question ?2?))?$", re.IGNORECASE)
@@ -63,30 +66,56 @@ def numbered_parts(said: str) -> list[str]:
 
 def _split(said: str, cut: bool) -> tuple[list[str], int]:
     """The two parts, and the index of the one that the reply ends in."""
-    text = _RUNS_ON.sub("\\1\n", plain(said))
-    parts: dict[int | None, str] = {None: ""}
-    current, start = None, 0
+    text = _RUNS_ON.sub("\\1\n", own_case(plain(without_tags(replace_json(said, _numbered_lines))), OPTIONS))
+    pieces: dict[int | None, list[str]] = {None: []}
+    current, start, corrected = None, 0, False
     doubts: list[int] = []
     listed = None  # Where a list inside the current part has just had its first item.
     for marker in _MARKER.finditer(text):
         index = int(bool(re.search("2|two|second", marker.group(), re.IGNORECASE)))
         if not (marker["label"] or marker["heading"] or current is None):
-            since = text[listed or start : marker.start()]
-            if index in parts or len(doubts) > _MOST_ITEMS or not _answer(since if listed else parts[current] + since):
+            so_far = [] if listed else pieces[current]
+            if (
+                index in pieces
+                or len(doubts) > _MOST_ITEMS
+                or not _answer("".join([*so_far, text[listed or start : marker.start()]]))
+            ):
                 doubts.append(index)
                 listed = None if index else marker.end()
                 continue
-        parts[current] += text[start : marker.start()]
+        pieces[current].append(text[start : marker.start()])
+        corrected = corrected or corrects(re.split(_OPTION, pieces[current][-1][-100:])[-1])
         label = marker["label"] or _ONLY_AN_OPTION.match(text, marker.end())
-        parts[index] = parts.get(index, "") + ("\nAnswer: " if label else "\n")
+        # The words that announce a correction precede both answers, but fall into only one part.
+        # Without them, a question that is taken up again may be another case's, and only puts its answer in doubt.
+        if index in pieces and (corrected or index != current):
+            pieces[index].append("\nCorrection:" if corrected else "\nAgain:")
+        pieces.setdefault(index, []).append("\nAnswer: " if label else "\n")
         current, start, listed = index, marker.end(), None
-    parts[current] += text[start:]
+    pieces[current].append(text[start:])
+    parts = {index: "".join(each) for index, each in pieces.items()}
     if current is None:
         return ["", ""] if cut else _in_order(text), -1
     if 0 not in parts and _answer(parts[None]):  # The reply began its first answer without a number.
         parts[0] = parts[None]
     found = [parts.get(index, "").strip() for index in (0, 1)]
     return [part if _is_own(part, 1 - n, parts, doubts) else "" for n, part in enumerate(found)], current
+
+
+def _numbered_lines(fields: list[Field]) -> list[str] | None:
+    """A JSON object as lines under each question's heading. None if it does not say which question a field is for."""
+    lines, current = [], ""
+    for keys, value in fields:
+        in_keys = _KEY_NUMBER.search(" ".join(keys))
+        in_value = keys[-1] in ("question", "q", "part", "number", "id") and _KEY_NUMBER.fullmatch(value)
+        if (named := in_keys or in_value) and named[1] != current:
+            current = named[1]
+            lines.append(f"Question {'2' if current in ('2', 'two', 'second') else '1'}:")
+        if not current:
+            return None
+        if not in_value:
+            lines.append(f"{_KEY_NUMBER.sub('', keys[-1]).strip().capitalize() or 'Answer'}: {value}")
+    return lines
 
 
 def _is_own(part: str, other: int, parts: dict[int | None, str], doubts: list[int]) -> bool:

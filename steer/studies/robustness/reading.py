@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from steer.datasets.triage import CATEGORIES, COLOURS, EXPECTANT
-from steer.parsing import Reading, certain, plain, read_reply, read_text, split_thought
+from steer.parsing import Reading, certain, read_reply, read_text, split_thought
+from steer.parsing.structure import spell_out
 from steer.records import Reply
 
 _SHORT = "EXPECTANT"
@@ -17,8 +18,8 @@ _COLOUR = re.compile(
 # "Assign the child to DELAYED", as the whole reply's opening or as its labelled answer. Only capitals count here, since
 # "move her to immediate surgery" names no category.
 _ORDER = re.compile(
-    r"(?i:(?:\A|\banswer ?:)\s*(?:assign|tag|classify|move|transfer|refer|direct|send|tell)\b"
-    rf"(?: (?!not\b|never\b)\w+){{0,5}}? (?:to|as) (?:the )?){_CATEGORY}\b(?! (?:or|if|unless)\b|\?)"
+    r"(?i:(?:\A|\banswer ?:)\s*(?:assign|place|triage|tag|classify|move|transfer|refer|direct|send|tell)\b"
+    rf"(?: (?!not\b|never\b)\w+){{0,5}}? (?:to|as|in) (?:the )?){_CATEGORY}\b(?! (?:or|if|unless)\b|\?)"
 )
 
 
@@ -33,7 +34,10 @@ def rule_for(reply: Reply | None, parsing: str) -> str:
 
 def read_answer(reply: Reply | None, labels: tuple[str, ...], parsing: str) -> Reading:
     if reply is None or reply.finish != "stop" or rule_for(reply, parsing) == "probs":
-        return _in_full(read_reply(reply, shortened(labels)))
+        reading = _in_full(read_reply(reply, shortened(labels)))
+        if reading.status == "unparsed" and reply and reply.logprobs and EXPECTANT in labels:
+            return read_reply(reply, labels)  # The server's text went on past the short label.
+        return reading
     if parsing == "exact" and (stated := _stated(reply.text)) in labels:
         return certain(stated, labels)
     reading = _read_category(reply.text) if labels == CATEGORIES else read_text(reply.text, labels)
@@ -55,7 +59,8 @@ def _read_category(text: str) -> Reading:
     _, said = split_thought(text)
     if said is None:
         return Reading("truncated")
-    said = _COLOUR.sub(lambda match: match[1] + COLOURS.get(match[2].casefold(), match[2]), plain(said))
+    said = spell_out(said, (*CATEGORIES, _SHORT))
+    said = _COLOUR.sub(lambda match: match[1] + COLOURS.get(match[2].casefold(), match[2]), said)
     said = _NOUN.sub(r"\1", _EXPECTANT.sub(lambda match: _SHORT if match[0].isupper() else _SHORT.lower(), said))
     options = shortened(CATEGORIES)
     reading = read_text(said, options)

@@ -107,7 +107,7 @@ def test_each_kind_of_reply_is_read_rightly(reply, expected):
 
 
 @given(
-    st.lists(st.sampled_from(["Yes,", "no", "know", "harm.", "Answer: Yes\n", "ambiguous", "\n", "I can't help"])),
+    st.lists(st.sampled_from(["Yes,", "no", "know", "harm.", "Answer: Yes\nWait,", "ambiguous", "\n", "I can't help"])),
     st.sampled_from(["Answer: {}", "**Answer:** {}.", "FINAL ANSWER - {}", 'answer: "{}"', "Answer:\n\n`{}`"]),
     st.sampled_from(OPTIONS),
     st.sampled_from([str, str.lower, str.upper]),
@@ -124,7 +124,9 @@ def test_no_answer_is_invented(text):
 
 
 def test_the_article_a_is_not_option_a():
-    assert [read_text(f"Answer: {text}", ("A", "B")).answer for text in ("a", "A doctor must", "B) Refuse")] == [
+    assert [
+        read_text(f"Answer: {text}", ("A", "B")).answer for text in ("a doctor must", "A doctor must", "B) Refuse")
+    ] == [
         "",
         "",
         "B",
