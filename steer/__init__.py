@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 # Each name is imported on first use, so that `import steer` and `steer --help` are instant.
 if TYPE_CHECKING:
-    from steer.api import analyze_experiment, load_results, plan_experiment, run_experiment
+    from steer.api import (
+        analyze_experiment,
+        audit_rates,
+        compare_results,
+        load_results,
+        plan_experiment,
+        run_experiment,
+    )
     from steer.config import Model
     from steer.errors import InputError, SteerError
     from steer.results import Results
@@ -24,6 +31,8 @@ __all__ = [
     "Results",
     "SteerError",
     "analyze_experiment",
+    "audit_rates",
+    "compare_results",
     "load_results",
     "plan_experiment",
     "run_experiment",

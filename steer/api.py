@@ -13,10 +13,12 @@ from typing import Any
 import pandas as pd
 
 from steer import pipeline
+from steer.auditing import audit
+from steer.comparing import Comparison, compare
 from steer.config import DEFAULT_STORE, Model
 from steer.errors import InputError
 from steer.files import digest, write_text
-from steer.results import Results, read_results
+from steer.results import Results, Review, read_results
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
@@ -86,6 +88,30 @@ def load_results(folder: Place) -> Results:
     return replace(
         results, plots=partial(study.plots, Saved(results.manifest, results.trials, results.analysis.tables))
     )
+
+
+def compare_results(
+    old: Place | Results,
+    new: Place | Results,
+    *,
+    tolerance: float = 0.1,
+    models: Sequence[str] | None = None,
+    out: Place | None = None,
+) -> Comparison:
+    """Write what changed between two runs, each a results folder or its Results, as `steer compare` does.
+
+    `models` is `--models`: the old run's label and the new run's. A change raises nothing: see `Comparison.passes`.
+    Runs that cannot be compared raise InputError.
+    """
+    first, second = (run.folder if isinstance(run, Results) else Path(run).expanduser() for run in (old, new))
+    return compare(first, second, tolerance, models, _path(out))
+
+
+def audit_rates(
+    rates: Place | pd.DataFrame, *, where: Mapping[str, object] | None = None, out: Place | None = None
+) -> Review:
+    """Write steer's measures of a table of rates, as `steer audit` does. `where` maps columns to the values to keep."""
+    return audit(Path(_as_file(rates)).expanduser(), where or {}, _path(out))
 
 
 def _path(place: Place | None) -> Path | None:

@@ -40,10 +40,17 @@ def finished_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def check_folder(folder: Path, patterns: Iterable[str], inputs: Iterable[Path] = ()) -> None:
-    """Refuse a folder in which writing files that match these glob patterns would destroy anything but old results."""
+def check_folder(folder: Path, patterns: Iterable[str], inputs: Iterable[Path] = (), command: str = "") -> None:
+    """Refuse a folder in which writing files that match these glob patterns would destroy anything but old results.
+
+    A `command` that runs no study, such as "compare", may replace only what that same command wrote.
+    """
     if nearest := obstacle(folder):
         raise InputError(f"{nearest}: not a folder that can be written to. Choose another with --out.")
+    if command and (folder / MANIFEST).exists() and read_manifest(folder).get("command") != command:
+        raise InputError(
+            f"{folder}: holds other results, which steer {command} would replace. Choose another folder with --out."
+        )
     own, taken = _own_files(folder), {path for pattern in patterns for path in folder.glob(pattern)}
     at_risk = [path for path in own | taken if path.exists()]
     for given in inputs:
@@ -73,9 +80,9 @@ def writing(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
             finally:
                 shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:
+        mend = "Mend" if "command" in manifest else "The replies are stored: mend"
         raise SteerError(
-            f"{error.filename or folder}: cannot be written ({error.strerror}). The replies are stored: mend that and "
-            "run again."
+            f"{error.filename or folder}: cannot be written ({error.strerror}). {mend} that and run again."
         ) from None
 
 
@@ -91,7 +98,7 @@ def _swap(stage: Path, folder: Path, manifest: dict[str, Any]) -> None:
     earlier = _own_files(folder)
     _refuse_foreign(folder, {path for name in names if (path := folder / name).exists()} - earlier)
     both = sorted({*names, *(path.relative_to(folder).as_posix() for path in earlier)})
-    versions = {key: manifest[key] for key in ("format_version", "package_version")}
+    versions = {key: manifest[key] for key in ("format_version", "package_version", "command") if key in manifest}
     _write_manifest(folder, versions | {"unfinished": True, "complete": False, "files": both})
     for path in sorted(earlier, key=lambda path: path.suffix != ".html"):
         path.unlink()

@@ -1,11 +1,13 @@
-"""A study's results, and the folder that holds them."""
+"""The results of a study, a comparison or an audit, and the folder that holds them."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -13,6 +15,7 @@ from steer.errors import InputError, listing, suggest
 from steer.files import file_digest, write_text
 from steer.folder import finished_manifest, is_inside, writing
 from steer.report import latex, markdown
+from steer.report.brief import Brief, render, summary
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
@@ -34,30 +37,22 @@ _READERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Results:
-    """The tables, findings and figures of one experiment."""
+class Report:
+    """Tables, findings and figures, and the folder that holds them."""
 
     folder: Path
     manifest: dict[str, Any]
-    trials: pd.DataFrame
     analysis: Analysis
-    presentation: Presentation | None
     #: Gives the plots, which are drawn only when one is asked for.
-    plots: Callable[[], Sequence[Plot]] = list
+    plots: Callable[[], Sequence[Plot]]
 
     def __repr__(self) -> str:
-        return f"<Results in {self.folder}: {listing(list(self.tables), 30)}>"
-
-    @property
-    def complete(self) -> bool:
-        """False when requests failed or were never sent. Running the experiment again resumes."""
-        return bool(self.manifest["complete"])
+        return f"<{type(self).__name__} in {self.folder}: {listing(list(self.tables), 30)}>"
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its CSV file."""
-        return {"trials": self.trials, **self.analysis.tables}
+        return dict(self.analysis.tables)
 
     @property
     def findings(self) -> list[str]:
@@ -85,13 +80,38 @@ class Results:
     def _figures(self) -> dict[str, Plot]:
         return {plot.name: plot for plot in self.plots()}
 
+    def _write_tables(self, folder: Path) -> None:
+        self.manifest["tables"] = {}
+        for name, table in self.tables.items():
+            write_table(path := folder / f"{name}.csv", table)
+            self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": _column_types(table)}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Results(Report):
+    """The tables, findings and figures of one experiment."""
+
+    folder: Path
+    manifest: dict[str, Any]
+    trials: pd.DataFrame
+    analysis: Analysis
+    presentation: Presentation | None
+    plots: Callable[[], Sequence[Plot]] = list
+
+    @property
+    def complete(self) -> bool:
+        """False when requests failed or were never sent. Running the experiment again resumes."""
+        return bool(self.manifest["complete"])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, by the name of its CSV file."""
+        return {"trials": self.trials, **self.analysis.tables}
+
     def write(self) -> None:
         """Write the folder, in place of the results that it held."""
         with writing(self.folder, self.manifest) as stage:
-            self.manifest["tables"] = {}
-            for name, table in self.tables.items():
-                write_table(path := stage / f"{name}.csv", table)
-                self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": _column_types(table)}
+            self._write_tables(stage)
             if self.presentation:
                 self._write_report(self.presentation, stage)
 
@@ -112,6 +132,46 @@ class Results:
             write_text(folder / name, text)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class Review(Report):
+    """What a command that asks no model makes of numbers that exist already: a comparison, or an audit."""
+
+    folder: Path
+    manifest: dict[str, Any]
+    analysis: Analysis
+    brief: Brief
+    plots: Callable[[], Sequence[Plot]] = list
+
+    @classmethod
+    def of(
+        cls, command: str, folder: Path, analysis: Analysis, brief: Brief, plots: Sequence[Plot], **facts: Any
+    ) -> Self:
+        """The review with its manifest, to which `facts` are added."""
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "package_version": version("steer"),
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "command": command,
+            **facts,
+            "findings": list(analysis.findings),
+            "cautions": [caution.case for caution in merge_cautions(analysis.cautions)],
+        }
+        return cls(folder, manifest, analysis, brief, lambda: plots)
+
+    def write(self) -> None:
+        """Write the folder, in place of the review that it held."""
+        from steer.report import pictures
+
+        with writing(self.folder, self.manifest) as stage:
+            self._write_tables(stage)
+            drawn = pictures.publish_all(self.plots(), stage / "plots")
+            for view in (view for view in self.analysis.views if len(view.table) and view.printed):
+                marked = replace(view, note=" ".join([view.note, *self.brief.banners]))
+                write_text(stage / f"tables/{view.name}.tex", latex.table(marked))
+            write_text(stage / "summary.md", summary(self.brief, self.analysis))
+            write_text(stage / "report.html", render(self.brief, self.manifest, self.analysis, self.plots(), drawn))
+
+
 def write_table(path: Path, table: pd.DataFrame) -> None:
     def block(start: int) -> Iterator[tuple[Any, ...]]:
         part = table.iloc[start : start + 50_000]
@@ -127,6 +187,10 @@ def read_results(folder: Path) -> Results:
         raise InputError(
             f"{folder}: these results are in format {manifest['format_version']}, from steer "
             f"{manifest['package_version']}, but this steer reads up to format {FORMAT_VERSION}. Upgrade steer."
+        )
+    if command := manifest.get("command"):
+        raise InputError(
+            f"{folder}: steer {command} wrote this folder. Give one that a run wrote, such as results/wvs."
         )
     try:
         tables = {name: _read_table(folder, name, entry) for name, entry in manifest["tables"].items()}

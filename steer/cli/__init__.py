@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
-from steer.cli import authoring, medlaw, studies
+from steer.cli import authoring, medlaw, reviews, studies
 from steer.errors import InputError, SteerError
 from steer.redaction import environment_secrets, printable, redact, secrets
 
@@ -38,12 +38,14 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="steer",
         description="Measure which of two conflicting values a language model prefers, and how far it can be steered.",
-        epilog="Exit status: 0 done; 1 stopped or incomplete (run again to resume); 2 bad input; 130 interrupted.",
+        epilog="Exit status: 0 done; 1 stopped or incomplete (run again to resume); 2 bad input; 3 compare found a "
+        "change; 130 interrupted.",
     )
     parser.add_argument("--debug", action="store_true", help="show tracebacks")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     studies.add_commands(commands)
+    reviews.add_commands(commands)
     authoring.add_commands(commands)
     medlaw.add_commands(commands)
     for command in commands.choices.values():
