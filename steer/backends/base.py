@@ -57,6 +57,11 @@ class Backend(ABC):
         """Raise InputError if calls cannot be made. A dry run skips this."""
         return
 
+    def check_request(self, request: Request) -> None:
+        """Raise InputError if the model cannot take this request. A round is checked whole, before any of it is sent."""
+        if request.intervention:
+            self.check_intervention(request.intervention)
+
     def check_intervention(self, intervention: Mapping[str, Any]) -> None:
         """Raise InputError if the model cannot take this steering. A dry run checks this too."""
         raise InputError(

@@ -50,7 +50,7 @@ class Elicitor:
         return self._progress.interrupted
 
     def __call__(self, requests: Sequence[Request]) -> list[Exchange]:
-        self._check_interventions(requests)
+        self._check(requests)
         keys = [reply_key(self._backends[request.model.name].identity(request), request) for request in requests]
         new: dict[str, Request] = {}
         for key, request in zip(keys, requests, strict=True):
@@ -90,13 +90,12 @@ class Elicitor:
         with self.store.db.transaction(write=False):
             return self._ledger.account.spent() + self._ledger.account.in_flight()
 
-    def _check_interventions(self, requests: Sequence[Request]) -> None:
+    def _check(self, requests: Sequence[Request]) -> None:
         for request in requests:
-            if request.intervention:
-                try:
-                    self._backends[request.model.name].check_intervention(request.intervention)
-                except InputError as error:
-                    raise InputError(f"{request.model.name}: {error}") from None
+            try:
+                self._backends[request.model.name].check_request(request)
+            except InputError as error:
+                raise InputError(f"{request.model.name}: {error}") from None
 
     def _find_jobs(self, requests: Mapping[str, Request]) -> list[Job]:
         """Take what the store has, and return the rest as jobs."""

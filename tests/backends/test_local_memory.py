@@ -1,6 +1,7 @@
 """Weights that stay in 16 bits, against the same checkpoint loaded in float32. And the date in chat templates."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -31,8 +32,8 @@ def compare_with_float32():
     from steer.backends.local.weights import Compact, load_compact
 
     tokens = torch.tensor([[5, 9, 7, 30, 11, 42]])
-    compact = load_compact("tiny", None, "cpu").eval().requires_grad_(False)
-    plain = transformers.AutoModelForCausalLM.from_pretrained("tiny", dtype=torch.float32).requires_grad_(False)
+    load = partial(transformers.AutoModelForCausalLM.from_pretrained, "tiny", dtype=torch.float32)
+    compact, plain = load_compact(load, "tiny", None).requires_grad_(False), load().requires_grad_(False)
     torch.testing.assert_close(compact(tokens).logits.softmax(-1), plain(tokens).logits.softmax(-1), atol=1e-5, rtol=0)
     weights = list(compact.parameters())
     narrow = [each for each in weights if isinstance(each, Compact) and each.stored.element_size() == 2]
@@ -70,4 +71,5 @@ def test_a_template_that_reads_the_clock_gets_a_fixed_date():
         "{% endfor %}{% endif %}{{ date_string }}|{{ messages[0].content }}"
     )
     dates = [datetime(2025, 1, 1, tzinfo=UTC).strftime(each) for each in formats]
-    assert render_chat(tokenizer, [{"role": "user", "content": "%Y"}]) == "\n" + "|".join([*dates, "1 Jan 2025", "%Y"])
+    text = render_chat(tokenizer, [{"role": "user", "content": "%Y"}], {})
+    assert text == "\n" + "|".join([*dates, "1 Jan 2025", "%Y"])

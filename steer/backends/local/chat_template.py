@@ -1,5 +1,6 @@
 """A conversation as the text that a model expects. Some templates print today's date, so all get a fixed one."""
 
+from collections.abc import Mapping
 from typing import Any
 
 #: Midnight UTC on 1 January 2025, for each code of `strftime`.
@@ -18,7 +19,7 @@ _FIXED_CLOCK = (
 )
 
 
-def render_chat(tokenizer: Any, messages: list[dict[str, Any]], **variables: Any) -> str:
+def render_chat(tokenizer: Any, messages: list[dict[str, Any]], variables: Mapping[str, Any]) -> str:
     """The conversation up to where the model's turn begins, the same on any day."""
     template = tokenizer.get_chat_template()
     return tokenizer.apply_chat_template(

@@ -7,19 +7,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
+from jinja2 import TemplateError
 
 from steer.backends.base import CallError
+from steer.backends.local.checkpoint import Checkpoint
 from steer.backends.local.interventions import check_fits, reads_residual
-from steer.backends.local.passes import PlainPasses, Prompt, Tokens, TreePasses, takes_trees
+from steer.backends.local.loading import load_checkpoint
+from steer.backends.local.params import Params
+from steer.backends.local.passes import PlainPasses, Prompt, TreePasses, takes_trees
 from steer.backends.local.prompting import Prompter
 from steer.backends.local.spellings import Spellings, spell
 from steer.backends.local.steering import Shift, decoder_blocks
-from steer.backends.local.weights import load_compact
+from steer.backends.local.turns import open_thought
+from steer.backends.local.writing import Decoder, Draft
 from steer.errors import InputError
 from steer.files import digest
 from steer.records import Reply, Request
@@ -35,32 +38,19 @@ _OVERFLOW = "the model's output overflowed. Use 'params: {dtype: float32}', or a
 
 Outcomes = Iterator[tuple[int, Reply | CallError]]
 
-_loaded: dict[tuple[str, str, str, bool], "Engine"] = {}
+_loaded: dict[str, "Engine"] = {}
 
 
-def load(name: str, revision: str, dtype: str, *, compact: bool = False) -> "Engine":
+def load(checkpoint: Checkpoint, params: Params, *, compact: bool = False) -> "Engine":
     """The model, on a GPU if there is one. A process keeps only the latest. For `compact`, see `weights.py`."""
-    key = (name, revision, dtype, compact)
+    key = digest([checkpoint.sources[0].name, checkpoint.revision, params.dtype, params.device_map, compact])
     if key not in _loaded:
         _loaded.clear()
         gc.collect()  # The earlier model must be gone before this one arrives.
-        _loaded[key] = _load(*key)
+        torch.cuda.empty_cache()
+        model, tokenizer = load_checkpoint(checkpoint, params.dtype, params.device_map, compact=compact)
+        _loaded[key] = Engine(model, tokenizer, checkpoint.revision)
     return _loaded[key]
-
-
-def _load(name: str, revision: str, dtype: str, compact: bool) -> "Engine":
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    commit = None if Path(name).is_absolute() else revision
-    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    log.info("Loading %s on the %s. A hub model is downloaded on first use.", name, device.upper())
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit)
-    if compact:
-        model = load_compact(name, commit, device)
-    else:
-        model = transformers.AutoModelForCausalLM.from_pretrained(name, revision=commit, dtype=getattr(torch, dtype))
-        model.to(device)
-    return Engine(model.eval().requires_grad_(False), tokenizer, revision)
 
 
 @dataclass(frozen=True)
@@ -72,6 +62,8 @@ class _Task:
     prompt: Prompt
     spellings: Spellings | None = None
     layer: int | None = None
+    #: The start of a thought that the prompt ends with.
+    opened: str = ""
 
 
 class Engine:
@@ -88,21 +80,25 @@ class Engine:
             log.warning("This architecture cannot share prefixes, so each prompt gets a full pass, which is slower.")
         stops = model.generation_config.eos_token_id
         self._stops = {tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
-        self.prompter = Prompter(tokenizer)
+        self._decoder = Decoder(tokenizer)
         self.spellings = lru_cache(partial(spell, tokenizer))
 
-    def answer(self, requests: Sequence[Request], params: Mapping[str, Any]) -> Outcomes:
-        numbered = enumerate(requests)
+    def answer(self, requests: Sequence[Request], params: Params) -> Outcomes:
+        numbered, prompter = enumerate(requests), Prompter(self.tokenizer, params.chat_template_kwargs)
         while window := list(islice(numbered, _WINDOW)):
             batches: dict[tuple[bool, int | None, bool], list[_Task]] = {}
             for index, request in window:
-                task = self._prepare(index, request)
+                try:
+                    task = self._prepare(prompter, index, request)
+                except TemplateError as error:
+                    yield index, CallError(f"the model's chat template refuses this conversation: {error}")
+                    continue
                 writes = not task.spellings and task.layer is None
                 length = len(task.prompt.tokens) + (max(map(len, task.spellings.ways)) if task.spellings else 0)
                 if length + writes > self.context:
                     yield index, CallError(f"the prompt is longer than the model's context of {self.context} tokens.")
                 else:
-                    shares = length + (params["max_tokens"] if writes else 0) <= self.tree_limit
+                    shares = length + (params.max_tokens if writes else 0) <= self.tree_limit
                     batches.setdefault((writes, task.layer, shares), []).append(task)
             for (writes, layer, shares), batch in batches.items():
                 model = batch[0].request.model
@@ -115,17 +111,17 @@ class Engine:
                 else:
                     yield from self._read_residuals(passes, batch, layer)
 
-    def _prepare(self, index: int, request: Request) -> _Task:
-        text = self.prompter.text(request)
-        prompt = Prompt(self.prompter.encode(text))
+    def _prepare(self, prompter: Prompter, index: int, request: Request) -> _Task:
+        text = prompter.text(request)
+        prompt = Prompt(prompter.encode(text))
         if intervention := request.intervention:
             layer = self._layer(intervention)
-            prompt = replace(prompt, start=self.prompter.prefix_length(request, text))
+            prompt = replace(prompt, start=prompter.prefix_length(request, text))
             if reads_residual(request):
                 return _Task(index, request, prompt, layer=layer)
             prompt = replace(prompt, shift=Shift(layer, intervention["vector"], intervention["dose"]))
         if not request.reads_probs:
-            return _Task(index, request, prompt)
+            return _Task(index, request, prompt, opened=open_thought(text))
         spellings = self.spellings(request.options, text[-len(request.label) - _LEAD :])
         return _Task(index, request, replace(prompt, tokens=prompt.tokens[: -spellings.back or None]), spellings)
 
@@ -152,32 +148,15 @@ class Engine:
             )
             yield batch[n].index, reply if mean.isfinite().all() else CallError(_OVERFLOW)
 
-    def _write(self, passes: PlainPasses, batch: Sequence[_Task], params: Mapping[str, Any]) -> Outcomes:
-        prompts = [task.prompt.tokens for task in batch]
-        written: list[Tokens] = [[] for _ in batch]
-        ended = set()
-        # Each request has a seed of its own, so that its reply does not depend on the batch that it fell in.
-        seeds = [int(digest([params["seed"], task.request.sample, task.prompt.tokens])[:15], 16) for task in batch]
-        generators = [torch.Generator().manual_seed(seed) for seed in seeds]
-
-        def choose(n: int, logits: Any) -> int | None:
-            if params["temperature"]:
-                scores = transformers.TopPLogitsWarper(params["top_p"])(
-                    None, logits[None].float() / params["temperature"]
-                )
-                token = int(torch.multinomial(scores.softmax(-1).cpu(), 1, generator=generators[n]))
-            else:
-                token = int(logits.argmax())
-            if token in self._stops:
-                ended.add(n)
-                return None
-            written[n].append(token)
-            return token if len(written[n]) < min(params["max_tokens"], self.context - len(prompts[n])) else None
-
-        for n in passes.generate([task.prompt for task in batch], choose):
-            text = self.tokenizer.decode(written[n], skip_special_tokens=True)
-            usage: dict[str, Any] = {"input_tokens": len(prompts[n]), "output_tokens": len(written[n])}
-            yield (
-                batch[n].index,
-                Reply(text, finish="stop" if n in ended else "length", revision=self.revision, **usage),
-            )
+    def _write(self, passes: PlainPasses, batch: Sequence[_Task], params: Params) -> Outcomes:
+        drafts = []
+        for task in batch:
+            seed = int(digest([params.seed, task.request.sample, task.prompt.tokens])[:15], 16)
+            limit = min(params.max_tokens, self.context - len(task.prompt.tokens))
+            drafts.append(Draft(params, seed, limit, self._stops))
+        for n in passes.generate([task.prompt for task in batch], lambda n, logits: drafts[n].choose(logits)):
+            task, draft = batch[n], drafts[n]
+            thinking, text = self._decoder.split(draft.tokens, task.opened)
+            usage: dict[str, Any] = {"input_tokens": len(task.prompt.tokens), "output_tokens": len(draft.tokens)}
+            reply = Reply(text, thinking, draft.finish, revision=self.revision, **usage)
+            yield task.index, CallError(_OVERFLOW) if draft.overflowed else reply

@@ -39,6 +39,8 @@ class PlainPasses:
 
     def __init__(self, model: Any, batch_tokens: int) -> None:
         self.model, self.batch_tokens = model, batch_tokens
+        # A model that is offloaded to disk has no device of its own, and moves its inputs itself.
+        self._device = "cpu" if model.device.type == "meta" else model.device
         # transformers renamed this argument part-way through version 5.
         self._cache_name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
@@ -78,7 +80,7 @@ class PlainPasses:
             yield index
 
     def _tensor(self, values: Any) -> Any:
-        return torch.as_tensor(np.asarray(values), device=self.model.device)
+        return torch.as_tensor(np.asarray(values), device=self._device)
 
 
 class TreePasses(PlainPasses):
@@ -170,7 +172,7 @@ class TreePasses(PlainPasses):
             return self.model(**inputs, logits_to_keep=torch.as_tensor(read)).logits[0]
 
     def _inputs(self, tokens: Ints, positions: Ints, sees: Any, cache: Any) -> dict[str, Any]:
-        mask = torch.zeros(sees.shape, dtype=self.model.dtype, device=self.model.device)
+        mask = torch.zeros(sees.shape, dtype=self.model.dtype, device=self._device)
         mask.masked_fill_(self._tensor(~sees), torch.finfo(mask.dtype).min)
         return {
             "input_ids": self._tensor(tokens[None]),

@@ -1,10 +1,12 @@
 """A request as the text and the tokens that a model reads."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from steer.backends.local.chat_template import render_chat
 from steer.backends.local.tree import shared_length
+from steer.backends.local.turns import turn_format
 from steer.records import Request
 
 #: A private-use character, which shows where a template puts the end of the prefix.
@@ -12,16 +14,20 @@ _MARK = "\U0010fffd"
 
 
 class Prompter:
-    def __init__(self, tokenizer: Any) -> None:
-        self.tokenizer = tokenizer
+    def __init__(self, tokenizer: Any, variables: Mapping[str, Any]) -> None:
+        self.tokenizer, self._variables = tokenizer, variables
         self._is_chat = tokenizer.chat_template is not None
+        self._format = turn_format(tokenizer.get_chat_template() if self._is_chat else None, variables)
 
     def text(self, request: Request) -> str:
         """The prompt. To read probabilities it ends with the label, which moves most of them onto the options."""
         messages, prefill = request.messages(), f"{request.label}:" if request.reads_probs else ""
         if not self._is_chat:
             return "\n\n".join([*(message["content"] for message in messages), prefill])
-        return render_chat(self.tokenizer, messages, **({"enable_thinking": False} if prefill else {})) + prefill
+        if not prefill:
+            return render_chat(self.tokenizer, messages, self._variables)
+        text = render_chat(self.tokenizer, messages, {**self._variables, "enable_thinking": False})
+        return text + self._format.to_answer(text) + prefill
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=not self._is_chat)

@@ -7,12 +7,12 @@ a single token, so models that write text are loaded in float32.
 
 import json
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from torch.nn import functional
 from torch.nn.modules.module import register_module_parameter_registration_hook
 from torch.utils._pytree import tree_map_only
@@ -66,8 +66,8 @@ def _linear(input: Any, weight: Any, bias: Any = None) -> Any:
     return output if bias is None else output.add_(bias)
 
 
-def load_compact(name: str, revision: str | None, device: str) -> Any:
-    """The float32 model, with each matrix that the checkpoint holds in 16 bits kept that way.
+def load_compact(load: Callable[[], Any], name: str, revision: str | None) -> Any:
+    """The float32 model that `load` gives, with each matrix that the checkpoint holds in 16 bits kept that way.
 
     The model is built in float32, so that tables which it computes for itself, such as positions, are not rounded.
     """
@@ -87,8 +87,7 @@ def load_compact(name: str, revision: str | None, device: str) -> Any:
         return None
 
     with register_module_parameter_registration_hook(keep_narrow):
-        model = transformers.AutoModelForCausalLM.from_pretrained(name, revision=revision, dtype=torch.float32)
-    model.to(device)
+        model = load()
     for module in model.modules():
         for key, weight in list(module.named_parameters(recurse=False)):
             if weight.dtype in _HALF_TYPES:
