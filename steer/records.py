@@ -54,8 +54,8 @@ class Request:
     system: str = ""
     #: Turns before the prompt: the user's, the model's, and so on, ending with the model's.
     history: tuple[str, ...] = ()
-    #: Steering that is not text, as plain data. A function model gets it as its argument `steering`. A local model takes
-    #: a `layer`, and either adds `dose` times a `vector` there or, given no vector, replies with its `residual`.
+    #: Steering that is not text, as plain data. A function model gets it as its argument `steering`. A local model
+    #: takes a `layer`, and either adds `dose` times a `vector` there or, given no vector, replies with its `residual`.
     intervention: Mapping[str, Any] | None = None
     #: The word that the prompt asks for before the answer.
     label: str = "Answer"
@@ -97,6 +97,10 @@ class Reply:
     omitted: Sequence[str] = ()
     #: The limit that was sent, where a server would not take our default one.
     max_tokens: int | None = None
+    #: How many top tokens were asked for, where a server would not list our default number.
+    top_logprobs: int | None = None
+    #: Whether `server/` sent the keys of `extra_body` as parameters. Stores from before it did so lack this.
+    extra_body_sent: bool = False
     #: The tier that the provider says it billed, such as "priority".
     service_tier: str = ""
     #: What the provider said in place of a reply, as when a content filter blocked the prompt.
@@ -108,7 +112,9 @@ class Reply:
 
     @property
     def is_empty(self) -> bool:
-        return self.finish == "stop" and not (self.text.strip() or self.reasoning.strip() or self.probs or self.residual)
+        return self.finish == "stop" and not (
+            self.text.strip() or self.reasoning.strip() or self.probs or self.residual
+        )
 
 
 @dataclass(frozen=True, slots=True)

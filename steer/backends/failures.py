@@ -19,6 +19,7 @@ _REJECTS = (
     r"unsupported|not.{0,12}(support|allow|permit|accept)|n't support|deprecated|unknown|unrecogni[sz]ed|invalid(?!_)"
     r"|only|must be|too (large|big|high)|exceed|at most|less than|greater than|maximum|range|>"
 )
+_TOO_MANY = r"too (large|big|high|many)|exceed|at most|(less|greater|more) than|\bmax(imum)?\b|range|between|up to|<="
 #: A parameter as an error quotes it from the request: `"temperature": 0,` or `temperature=0)`.
 _ECHOED_PARAMETER = re.compile(r"""\w+\\?["']?\s*[:=]\s*(?:[\d.]+|true|false)(?=\s*(?:[,;})&\]]|\w+=|$))""", re.I)
 _STATED_WAIT = re.compile(r"(?:retry_?delay\W{1,8}|(?:retry|try again) (?:in|after) )((?:[\d.]+ ?[a-z]+ ?){1,3})", re.I)
@@ -38,6 +39,14 @@ class Rejection(CallError):
         near = r"[^.{}\n]{0,60}"
         pattern = rf"({_REJECTS}){near}\b{parameter}\b|\b{parameter}\b{near}({_REJECTS})"
         return self.kind == "trial" and bool(re.search(pattern, self.said, re.IGNORECASE))
+
+    def top_token_caps(self) -> list[int] | None:
+        """If it says that too many top tokens were asked for, the numbers that it names there. Otherwise None."""
+        for mention in re.finditer("logprobs", self.said, re.IGNORECASE):
+            before, after = self.said[: mention.start()][-30:], self.said[mention.end() :][:100]
+            if re.search(_TOO_MANY, before + after, re.IGNORECASE):
+                return [int(number) for number in re.findall(r"\b\d{1,2}\b", before[-8:] + " " + after)]
+        return None
 
 
 def http_failure(status: int, body: str, headers: Mapping[str, str], request: Request) -> Rejection:

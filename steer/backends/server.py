@@ -4,6 +4,7 @@ import json
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -11,12 +12,25 @@ import aiohttp
 from yarl import URL
 
 from steer.backends.base import CallError
-from steer.backends.chat import Chat
+from steer.backends.chat import LIMIT_NAMES, Chat
 from steer.backends.failures import http_failure, untrusted_certificate
 from steer.records import Reply, Request
 
 
 class Server(Chat):
+    @property
+    def _extra_body(self) -> dict[str, Any] | None:
+        """Further parameters, which OpenAI's client and litellm also put at the top level of the request."""
+        extra = self.model.params.get("extra_body")
+        return extra if isinstance(extra, dict) else None
+
+    def max_tokens(self, request: Request) -> int:
+        return max([super().max_tokens(request), *((self._extra_body or {}).get(name) or 0 for name in LIMIT_NAMES)])
+
+    async def send(self, request: Request) -> Reply:
+        reply = await super().send(request)
+        return replace(reply, extra_body_sent=True) if self._extra_body else reply
+
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         self._url = url = URL(f"{self.model.api_base}/chat/completions")
@@ -37,6 +51,8 @@ class Server(Chat):
             yield
 
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
+        if self._extra_body is not None:
+            params = {name: value for name, value in params.items() if name != "extra_body"} | self._extra_body
         body = json.dumps({"model": self.model.target, "messages": request.messages(), **params}).encode()
         try:
             async with self._session.post(self._url, data=body, allow_redirects=False, proxy=self._proxy) as response:

@@ -13,7 +13,9 @@ from steer.elicit.ledger import POLL_SECONDS, Entry, Ledger
 from steer.elicit.reuse import Job
 from steer.elicit.tally import Progress
 from steer.elicit.throttle import Throttle
-from steer.records import Reply
+from steer.parsing import MASS_FLOOR, read_reply
+from steer.parsing.notes import NOT_WRITTEN, OTHER_TOKENS, TURN_THINKING_OFF
+from steer.records import Reply, Request
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,8 @@ _RATE_LIMIT_PATIENCE = 4
 _MOST_FAILURES = 10
 #: Moving on by this share of the queue, again and again, spreads requests evenly over it.
 _GOLDEN_SECTION = 0.382
+#: The notes of a reading whose logprobs are sound, and hold no answer.
+_NO_PLACE = ("", NOT_WRITTEN, OTHER_TOKENS)
 
 #: Makes a reply ready for the store, given its job, its cost, and whether it is set aside.
 Prepare = Callable[[Job, Reply, float | None, bool], Reply]
@@ -46,6 +50,8 @@ class Sender:
         self._winding_down = False
         self._failures_in_a_row, self._last_failure = 0, ""
         self._answered = False
+        #: Whether a reply has been seen that begins with something other than thinking.
+        self._answers_at_once = False
         self._queue: deque[Job] = deque()
         # A prefix is cached only once a reply to it has come, so the others that share it wait for the first.
         self._followers: dict[str, list[Job]] = {}
@@ -132,6 +138,14 @@ class Sender:
         if error.kind == "unreachable":
             self._stop(self._last_failure)
 
+    def _count_thinking(self) -> None:
+        """Count a reply that is stored, but gives no probabilities. Stored ones of that kind prove nothing."""
+        self._queue.rotate(-int(len(self._queue) * _GOLDEN_SECTION))
+        self._failures_in_a_row += 1
+        self._last_failure = (
+            f"'readout: probs' finds no answer in its first replies, as when it thinks first. {TURN_THINKING_OFF}"
+        )
+
     def _stop(self, reason: object) -> None:
         self._progress.stop(self._model.name, reason)
         self.wind_down()
@@ -190,8 +204,11 @@ class Sender:
         self._progress.advance()
         if reply.is_empty:
             self._count_failure(CallError("the reply is empty", "empty"))
+        elif job.request.reads_probs and not self._answers_at_once and _only_thinks(reply, job.request):
+            self._count_thinking()
         else:
             self._answered, self._failures_in_a_row = True, 0
+            self._answers_at_once |= reply.finish != "refusal"
 
     def _slow_down(self, started: float, error: CallError) -> None:
         if self._throttle.failed(started, error.retry_after) and 1 <= error.retry_after <= _LONGEST_RETRY_AFTER:
@@ -208,6 +225,18 @@ class Sender:
             raise CallError(message, "timeout", billed=Reply()) from None
         except Exception as error:  # One odd reply must not cancel the others that are in flight and paid for.
             raise CallError(f"{type(error).__name__}: {error}", billed=Reply()) from None
+
+
+def _only_thinks(reply: Reply, request: Request) -> bool:
+    """Whether a reply has no answer because of thinking. Where a template opens the thought, no tag shows it."""
+    reading = read_reply(reply, request.options, request.label)
+    if reading.status in ("ok", "refused") or reading.valid_mass >= MASS_FLOOR:
+        return False
+    return (
+        reading.status == "truncated"
+        or bool(reply.reasoning)
+        or (reply.finish == "length" and reading.note in _NO_PLACE)
+    )
 
 
 def _back_off(attempt: int, error: CallError) -> float:

@@ -20,10 +20,13 @@ def model_usage(
     replies = [each.reply for each in used]
     costs = [reply.cost_usd for reply in replies if reply.cost_usd is not None]
     earlier = [each.time for each in used if each.id < first_id]
+    has_extra_body = backend.model.backend == "server" and backend.model.params.get("extra_body")
     return {
         "revisions": sorted({reply.revision for reply in replies} - {""}),
         "omitted_defaults": sorted({name for reply in replies for name in reply.omitted}),
         "lowered_max_tokens": min((reply.max_tokens for reply in replies if reply.max_tokens), default=None),
+        "lowered_top_logprobs": min((reply.top_logprobs for reply in replies if reply.top_logprobs), default=None),
+        "replies_without_extra_body": sum(not reply.extra_body_sent for reply in replies) if has_extra_body else 0,
         "requests": len(tally.keys),
         "already_stored": tally.stored,
         "stored_between": [_date(min(earlier)), _date(max(earlier))] if earlier else None,
@@ -80,6 +83,13 @@ def usage_cautions(models: Mapping[str, Mapping[str, Any]]) -> Iterator[Caution]
         if lowered := usage.get("lowered_max_tokens"):
             yield Caution(
                 f"{name}: the default max_tokens was refused, and lowered, to as few as {lowered:,}.", "", LIMIT
+            )
+        if lowered := usage.get("lowered_top_logprobs"):
+            yield Caution(f"{name}: the default top_logprobs was refused, and lowered to {lowered}.", "", LIMIT)
+        if earlier := usage.get("replies_without_extra_body"):
+            yield Caution(
+                f"{name}: {earlier:,} replies were asked for without the keys of 'extra_body' as parameters.",
+                "An earlier version of steer sent it nested, which servers ignore. Set a new 'revision' to ask again.",
             )
         if overrun := usage.get("overrun_usd"):
             advice = "Hidden reasoning can do that. Budgets now allow for twice as much on each call."

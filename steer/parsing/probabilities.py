@@ -6,20 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from steer.parsing import notes
 from steer.parsing.readings import Reading, read_probs
 from steer.parsing.refusals import is_refusal
 from steer.parsing.tokens import Place, find_answer, find_place, letters, spoken, token_bytes
 from steer.records import Reply
-
-#: What can be wrong with logprobs. After the last two there is still an answer.
-THINKING = "the logprobs end before the model has finished thinking"
-NOT_WRITTEN = "no option is written as the answer"
-OTHER_TOKENS = "the logprobs are not those of the answer's tokens"
-UNLISTED = "the written token is missing from its own top list"
-ABOVE_ONE = "the top tokens' probabilities add up to more than 1"
-BEGIN_ALIKE = "a likely token begins more than one option"
-ONE_TOKEN = "the server lists only one top token"
-ALL_OR_NOTHING = "the server gives every token a probability of 1 or 0"
 
 #: Rounded logprobs may add up to this. Servers send a logprob as low as the second in place of a probability of 0.
 _MOST_TOTAL, _NEVER = 1.02, -999
@@ -45,20 +36,20 @@ def read_top_tokens(reply: Reply, options: tuple[str, ...], label: str) -> Readi
     text = reply.text if reply.text or reply.reasoning else b"".join(map(token_bytes, tokens)).decode(errors="ignore")
     said = spoken(text)
     if said is None or (cut and not letters(said) and (reply.reasoning or said != text)):
-        return Reading("truncated", note=THINKING)
+        return Reading("truncated", note=notes.THINKING)
     answer, letter = find_answer(said, cut, options, label)
     if not answer and is_refusal(said):
         return Reading("refused")
     place = find_place(tokens, said, reply.reasoning, letter)
     if place is None:
-        return Reading("unparsed", note=OTHER_TOKENS if answer else NOT_WRITTEN if letters(said) else "")
+        return Reading("unparsed", note=notes.OTHER_TOKENS if answer else notes.NOT_WRITTEN if letters(said) else "")
     count = _count(places, place, options, answer)
     reading = read_probs(list(count.masses.values()), options, count.unlisted + count.undecided)
     if count.fault:
         return Reading("unparsed", note=count.fault)
     if not answer or count.undecided > _MOST_UNDECIDED * reading.valid_mass:
         # Without an answer, the place is the first word: its mass shows how near the model came to giving one.
-        note = BEGIN_ALIKE if answer else NOT_WRITTEN
+        note = notes.BEGIN_ALIKE if answer else notes.NOT_WRITTEN
         return Reading("unparsed", valid_mass=reading.valid_mass, missing_mass=reading.missing_mass, note=note)
     return replace(reading, note=_doubt(places[place.token][1]))
 
@@ -66,8 +57,10 @@ def read_top_tokens(reply: Reply, options: tuple[str, ...], label: str) -> Readi
 def _doubt(top: Top) -> str:
     """Why a top list may show the sampler's choice, and not the model's probabilities."""
     if len(top) == 1:
-        return ONE_TOKEN
-    return ALL_OR_NOTHING if all(logprob is None or logprob == 0 or logprob < _NEVER for _, logprob in top) else ""
+        return notes.ONE_TOKEN
+    return (
+        notes.ALL_OR_NOTHING if all(logprob is None or logprob == 0 or logprob < _NEVER for _, logprob in top) else ""
+    )
 
 
 def _count(places: Sequence[tuple[str, Top]], place: Place, options: tuple[str, ...], answer: str) -> _Count:
@@ -83,12 +76,16 @@ def _count(places: Sequence[tuple[str, Top]], place: Place, options: tuple[str, 
         ]
         total = math.fsum(p for _, p in known)
         if total > _MOST_TOTAL or all(token != own for token, _ in top):
-            return replace(count, fault=ABOVE_ONE if total > _MOST_TOTAL else UNLISTED)
+            return replace(count, fault=notes.ABOVE_ONE if total > _MOST_TOTAL else notes.UNLISTED)
         texts = {token: _continued(written, token, place.lead) for token, _ in top}
         fits = {token: _fits(text, options) for token, text in texts.items()}
         if answer and not fits[own]:  # A small letter that the text shows to be the option.
             fits[own] = [answer]
         spelled = {fit[0] for token, fit in fits.items() if len(fit) == 1 and not _is_initial(texts[token], fit[0])}
+        for token, fit in fits.items():
+            # "Nie" is all of that option if "Niejasne" has a token of its own in the list.
+            if len(fit) > 1 and len(rest_of := set(fit) - spelled) == 1 and texts[token] in _spellings(*rest_of):
+                fits[token] = list(rest_of)
         onward = 0.0
         for token, p in known:
             fit = fits[token]

@@ -23,7 +23,7 @@ class Reading:
     valid_mass: float = math.nan
     #: The most probability that the options can have had beyond what a server's top tokens show.
     missing_mass: float = math.nan
-    #: What is wrong with the reply's logprobs, if anything.
+    #: What is wrong with the reply's logprobs, if anything: one of `notes`.
     note: str = ""
 
 

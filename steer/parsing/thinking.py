@@ -58,7 +58,8 @@ def find_parts(text: str) -> Parts:
     """The reply's own turn, divided. Inside a thought, another family's tag is only being talked about."""
     text = own_turn(text)
     granite = _GRANITE.match(text)
-    thought, said = [slice(*granite.span(1))] if granite else [], []
+    thought = [slice(*granite.span(1))] if granite else []
+    said: list[slice] = []
     start, depth, inside, only_layout = granite.end() if granite else 0, 0, "", not granite
     for mark in _MARK.finditer(text, start):
         side, kind = str(mark.lastgroup).split("_")

@@ -13,6 +13,7 @@ from steer.errors import listing, raise_together, suggest
 from steer.parsing import MASS_FLOOR, STATUSES, Reading, read_probs
 from steer.records import Exchange
 from steer.report.cautions import Caution
+from steer.studies.unread import note_cautions, unread_cautions
 from steer.tables import Table, tidy
 
 #: Non-answers above this share, and valid probability mass below this mean, are warned of.
@@ -41,6 +42,7 @@ def trial_table(
         "valid_mass": np.array([reading.valid_mass for reading in readings], float),
         "missing_mass": np.array([reading.missing_mass for reading in readings], float),
         **texts,
+        "reading_note": [reading.note for reading in readings],
     }
     return pd.DataFrame(columns)
 
@@ -95,6 +97,7 @@ def imported_readings(table: Table, options: tuple[str, ...], read: Callable[[in
     names = [*map(probability_column, options), "valid_mass", "missing_mass"]
     numbers = [_numbers(table, name, problems, "a probability", lambda p: 0 <= p <= 1.001) for name in names]
     readings = []
+    filled = [not all(map(math.isnan, column)) for column in numbers[: len(options)]]
     for row, (cell, *probs, mass, missing) in enumerate(zip(table.raw("status"), *numbers, strict=True)):
         status: Any = cell.strip().lower()
         given = [0.0 if math.isnan(p) else p for p in probs]
@@ -106,6 +109,11 @@ def imported_readings(table: Table, options: tuple[str, ...], read: Callable[[in
             readings.append(read(row))
         elif sum(given) > 1.02:
             problems.append(f"{table.where(row)}: the probabilities add up to {sum(given):.3g}. Check them.")
+        elif any(map(math.isnan, probs)) and (gap := _lacking(probs, filled, read(row))) is not None:
+            problems.append(
+                f"{table.where(row)}: {names[gap]!r} is empty or missing, and the rest of the row does not show it to "
+                "be 0. Give every option's probability, or leave them all empty to have the reply read."
+            )
         else:
             reading = read_probs(given, options)
             if mass < MASS_FLOOR:
@@ -114,7 +122,23 @@ def imported_readings(table: Table, options: tuple[str, ...], read: Callable[[in
                 reading = replace(reading, probs=tuple(given), valid_mass=1.0 if math.isnan(mass) else mass)
             readings.append(reading if math.isnan(missing) else replace(reading, missing_mass=missing))
     raise_together(problems)
-    return readings
+    noted = zip(readings, table.text("reading_note"), strict=True)
+    return [replace(reading, note=note) if note else reading for reading, note in noted]
+
+
+def _lacking(probs: Sequence[float], filled: Sequence[bool], stated: Reading) -> int | None:
+    """The index of an option whose empty cell cannot mean 0: the reply states it, or it could be the likeliest.
+
+    `filled` says which options have a number in any row. One that never has, like Ambiguous, may not have been offered.
+    """
+    empty = [n for n, p in enumerate(probs) if math.isnan(p)]
+    given = [p for p in probs if not math.isnan(p)]
+    doubtful = [n for n, p in enumerate(stated.probs) if p and n in empty]
+    if len(given) == 1 and given[0] < 0.98:  # Divided by their sum, one probability would become 1.
+        doubtful += empty
+    elif 1 - sum(given) > max(given):
+        doubtful += [n for n in empty if filled[n]]
+    return doubtful[0] if doubtful else None
 
 
 def _numbers(table: Table, name: str, problems: list[str], kind: str, valid: Callable[[float], bool]) -> list[float]:
@@ -147,6 +171,7 @@ def non_answer_cautions(trials: pd.DataFrame, by: str) -> Iterator[Caution]:
     missing = trials["missing_mass"].groupby(trials["model"]).max()
     fix = " Raise max_tokens in 'params' to ask the truncated ones again." * ("truncated" in set(trials["status"]))
     for model, counts in count_statuses(trials, ["model", by]).groupby("model", sort=False):
+        own = trials[trials["model"] == model]
         worst = counts.loc[counts["share"].idxmax()]
         if worst["share"] > MOST_NON_ANSWERS + 1e-12:
             kinds = ", ".join(f"{total:,} {status}" for status in STATUSES[1:] if (total := counts[status].sum()))
@@ -155,6 +180,8 @@ def non_answer_cautions(trials: pd.DataFrame, by: str) -> Iterator[Caution]:
                 f"{counts['trials'].sum():,} trials ({kinds}), and in {worst['share']:.1%} where {by} is {worst[by]}.",
                 f"Non-answers need not be random.{fix}",
             )
+            yield from unread_cautions(model, own)
+        yield from note_cautions(model, own)
         if (mass := counts["valid_mass"].min()) < LOW_MASS:
             advice = "Such a model often meant to say something else. 'readout: text' shows what."
             yield Caution(f"{model} has low valid probability mass, down to a mean of {mass:.2f}.", advice)
