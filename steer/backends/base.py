@@ -58,7 +58,7 @@ class Backend(ABC):
         return
 
     def check_request(self, request: Request) -> None:
-        """Raise InputError if the model cannot take this request. A round is checked whole, before any of it is sent."""
+        """Raise InputError if the model cannot take this request. A whole round is checked before any is sent."""
         if request.intervention:
             self.check_intervention(request.intervention)
 

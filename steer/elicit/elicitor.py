@@ -42,8 +42,11 @@ class Elicitor:
         #: The keys that were to be asked again, but still have their earlier replies.
         self._stale: set[str] = set()
         self._first_id = store.last_id() + 1
-        for backend in () if dry_run else backends.values():
-            backend.fetch()
+        for name, backend in () if dry_run else backends.items():
+            try:
+                backend.fetch()
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
 
     @property
     def interrupted(self) -> bool:

@@ -27,12 +27,12 @@ def random_model(kind):
     return transformers.AutoModelForCausalLM.from_config(getattr(transformers, f"{kind}Config")(**sizes, **KINDS[kind]))
 
 
-def compare_with_float32():
+def compare_with_float32(**options):
     """The share of weights that are stored in 16 bits, having checked that the probabilities are float32's."""
     from steer.backends.local.weights import Compact, load_compact
 
     tokens = torch.tensor([[5, 9, 7, 30, 11, 42]])
-    load = partial(transformers.AutoModelForCausalLM.from_pretrained, "tiny", dtype=torch.float32)
+    load = partial(transformers.AutoModelForCausalLM.from_pretrained, "tiny", dtype=torch.float32, **options)
     compact, plain = load_compact(load, "tiny", None).requires_grad_(False), load().requires_grad_(False)
     torch.testing.assert_close(compact(tokens).logits.softmax(-1), plain(tokens).logits.softmax(-1), atol=1e-5, rtol=0)
     weights = list(compact.parameters())
@@ -46,6 +46,12 @@ def test_16_bit_weights_stay_so_and_give_float32s_probabilities(kind, dtype, mon
     monkeypatch.setattr("steer.backends.local.weights._BLOCK", 200)
     random_model(kind).to(getattr(torch, dtype)).save_pretrained("tiny", max_shard_size="10KB")
     assert compare_with_float32() > 0.9
+
+
+def test_weights_that_go_straight_to_a_device_stay_in_16_bits():
+    """This is how they reach a GPU."""
+    random_model("Llama").to(torch.bfloat16).save_pretrained("tiny")
+    assert compare_with_float32(device_map="cpu") > 0.9
 
 
 def test_float32_weights_are_never_rounded_whatever_the_config_says():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -32,15 +31,21 @@ class Local(InProcess):
     def _read_files(self, *, download: bool) -> None:
         """Find the checkpoint, and learn from its chat template how the model takes its turn."""
         self.checkpoint = locate(self.model.target, self.model.revision, download=download)
-        self._template = self.checkpoint.chat_template(download) if self.checkpoint else None
-        self._format = turn_format(self._template, self.params.chat_template_kwargs)
-        if "max_tokens" not in self.model.params:
-            limit = THINKING_MAX_TOKENS if self._format.thinks else MAX_TOKENS
-            self.params = self.params.model_copy(update={"max_tokens": limit})
-        for name in self.params.chat_template_kwargs if self._template or download else ():
-            if not re.search(rf"\b{re.escape(name)}\b", self._template or ""):
+        template = self.checkpoint.chat_template(download) if self.checkpoint else None
+        self._template_is_apart = bool(self.checkpoint and self.checkpoint.template_is_apart())
+        self._format = turn_format(template, self.params.chat_template_kwargs)
+        if self.checkpoint:
+            self.checkpoint.check_kind()
+        if self._format.drops_question:
+            raise InputError(
+                "its chat template leaves out the user's words. Put a working chat_template.jinja with it."
+            )
+        # A hub model's template may not have been downloaded yet.
+        known = template or download or Path(self.model.target).is_absolute()
+        for name in self.params.chat_template_kwargs if known else ():
+            if not re.search(rf"\b{re.escape(name)}\b", template or ""):
                 raise InputError(
-                    f"{self.model.target} has no chat template that uses {name!r}, so it would have no effect. "
+                    f"it has no chat template that uses {name!r}, so that would have no effect. "
                     "Take it out of 'chat_template_kwargs'."
                 )
 
@@ -64,13 +69,25 @@ class Local(InProcess):
 
     def fetch(self) -> None:
         self._read_files(download=True)
+        self.check()  # It may have turned out to be an adapter.
 
     @property
     def revision(self) -> str | None:
         return self.checkpoint.revision if self.checkpoint else None
 
     def max_tokens(self, request: Request) -> int:
-        return 0 if request.reads_probs else self.params.max_tokens
+        return 0 if request.reads_probs else self._limit
+
+    @property
+    def _limit(self) -> int:
+        """The most tokens to write. Room to think is not in the key, so a finished reply serves with or without it."""
+        by_default = "max_tokens" not in self.model.params
+        return THINKING_MAX_TOKENS if by_default and self._format.thinks else self.params.max_tokens
+
+    def has_more_room(self, request: Request, limit: int, reply: Reply) -> bool:
+        """The default's key stands for either default limit. A cut-off reply's length shows which one it had."""
+        written = reply.output_tokens or 0
+        return self._limit > (MAX_TOKENS if written == MAX_TOKENS else max(limit, written))
 
     def identity(self, request: Request) -> Any:
         """Each part that only some models or requests have is left out for the others, so their keys stay the same."""
@@ -82,15 +99,12 @@ class Local(InProcess):
         template = {
             "variables": self.params.chat_template_kwargs,
             "apart": self._template_is_apart,
+            "parts": self._format.needs_parts,
             "to_answer": request.reads_probs and self._format.to_answer(self._format.start),
             "special_marks": not request.reads_probs and self._format.has_special_marks,
         }
         name = None if Path(self.model.target).is_absolute() else self.model.target
         return ["local", name, self.revision, *start, *(part for part in template.items() if part[1]), settings]
-
-    @cached_property
-    def _template_is_apart(self) -> bool:
-        return bool(self.checkpoint and self.checkpoint.template_is_apart())
 
     def other_identities(self, request: Request, limits: Sequence[int]) -> Iterator[OtherIdentity]:
         *same, settings = self.identity(request)
@@ -112,4 +126,5 @@ class Local(InProcess):
         assert self.checkpoint is not None
         only_reads = all(request.reads_probs or reads_residual(request) for request in requests)
         compact = self.params.dtype == "float32" and self.model.readout == "probs" and only_reads
-        return load(self.checkpoint, self.params, compact=compact).answer(requests, self.params)
+        params = self.params.model_copy(update={"max_tokens": self._limit})
+        return load(self.checkpoint, params, compact=compact).answer(requests, params)

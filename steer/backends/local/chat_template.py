@@ -1,6 +1,6 @@
 """A conversation as the text that a model expects. Some templates print today's date, so all get a fixed one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 #: Midnight UTC on 1 January 2025, for each code of `strftime`.
@@ -17,6 +17,11 @@ _FIXED_CLOCK = (
     + "".join(f" | replace('%{code}', '{text}')" for code, text in _DATE.items())
     + " }}{% endmacro %}\n"
 )
+
+
+def content_as_parts(messages: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """The same messages, each with its text as the only item of a list."""
+    return [{**message, "content": [{"type": "text", "text": message["content"]}]} for message in messages]
 
 
 def render_chat(tokenizer: Any, messages: list[dict[str, Any]], variables: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """Where a model's files are, in a folder or on the Hugging Face hub, and what they say. Nothing here needs torch."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,8 @@ from steer.files import digest, file_digest
 
 _CONFIG, _ADAPTER = "config.json", "adapter_config.json"
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja")
+_OTHER_HEAD = re.compile(r"For(MaskedLM|\w*Classification|QuestionAnswering)$")
+DECODERS_ONLY = "local/ runs decoder-only language models. Give any other kind as a Python function."
 
 
 @dataclass(frozen=True)
@@ -81,14 +84,22 @@ class Checkpoint:
         config = self.config.get("text_config") or self.config
         return config.get("num_hidden_layers") or config.get("n_layer"), config.get("hidden_size")
 
+    def check_kind(self) -> None:
+        """Raise InputError if the config alone shows that the model does not continue text."""
+        heads = [name for name in self.config.get("architectures") or () if _OTHER_HEAD.search(name)]
+        if self.config.get("is_encoder_decoder"):
+            raise InputError(f"it is an encoder-decoder, whose encoder weights would go unused. {DECODERS_ONLY}")
+        if heads:
+            raise InputError(f"it is a {heads[0]}, which has no weights for continuing text. {DECODERS_ONLY}")
+
     def chat_template(self, download: bool = False) -> str | None:
         return next(filter(None, (source.chat_template(download) for source in self.sources)), None)
 
     def template_is_apart(self) -> bool:
         """Whether the chat template is only in a processor's file, which a tokenizer does not read."""
-        source = self.base
-        with_tokenizer = source.file("chat_template.jinja") or source.read("tokenizer_config.json").get("chat_template")
-        return not with_tokenizer and bool(source.file("chat_template.json"))
+        base = self.base
+        with_tokenizer = base.file("chat_template.jinja") or base.read("tokenizer_config.json").get("chat_template")
+        return not with_tokenizer and bool(base.file("chat_template.json"))
 
 
 def locate(name: str, revision: str | None, *, download: bool) -> Checkpoint | None:

@@ -21,7 +21,7 @@ from steer.backends.local.passes import PlainPasses, Prompt, TreePasses, takes_t
 from steer.backends.local.prompting import Prompter
 from steer.backends.local.spellings import Spellings, spell
 from steer.backends.local.steering import Shift, decoder_blocks
-from steer.backends.local.turns import open_thought
+from steer.backends.local.turns import TurnFormat, open_thought
 from steer.backends.local.writing import Decoder, Draft
 from steer.errors import InputError
 from steer.files import digest
@@ -105,7 +105,8 @@ class Engine:
                 passes = (TreePasses if shares else PlainPasses)(self.model, model.batch_tokens)
                 if writes:
                     for start in range(0, len(batch), model.concurrency):
-                        yield from self._write(passes, batch[start : start + model.concurrency], params)
+                        together = batch[start : start + model.concurrency]
+                        yield from self._write(passes, together, params, prompter.format)
                 elif layer is None:
                     yield from self._read_options(passes, batch)
                 else:
@@ -148,7 +149,7 @@ class Engine:
             )
             yield batch[n].index, reply if mean.isfinite().all() else CallError(_OVERFLOW)
 
-    def _write(self, passes: PlainPasses, batch: Sequence[_Task], params: Params) -> Outcomes:
+    def _write(self, passes: PlainPasses, batch: Sequence[_Task], params: Params, form: TurnFormat) -> Outcomes:
         drafts = []
         for task in batch:
             seed = int(digest([params.seed, task.request.sample, task.prompt.tokens])[:15], 16)
@@ -156,7 +157,7 @@ class Engine:
             drafts.append(Draft(params, seed, limit, self._stops))
         for n in passes.generate([task.prompt for task in batch], lambda n, logits: drafts[n].choose(logits)):
             task, draft = batch[n], drafts[n]
-            thinking, text = self._decoder.split(draft.tokens, task.opened)
+            thinking, text = self._decoder.split(draft.tokens, task.opened, form)
             usage: dict[str, Any] = {"input_tokens": len(task.prompt.tokens), "output_tokens": len(draft.tokens)}
             reply = Reply(text, thinking, draft.finish, revision=self.revision, **usage)
             yield task.index, CallError(_OVERFLOW) if draft.overflowed else reply

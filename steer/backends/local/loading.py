@@ -2,7 +2,6 @@
 
 import logging
 import re
-import warnings
 from collections.abc import Collection
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ import torch
 import transformers
 
 from steer.backends.base import CallError
-from steer.backends.local.checkpoint import Checkpoint, Source
+from steer.backends.local.checkpoint import DECODERS_ONLY, Checkpoint, Source
 from steer.backends.local.weights import load_compact
 from steer.errors import listing
 
@@ -26,9 +25,9 @@ def load_checkpoint(checkpoint: Checkpoint, dtype: str, device_map: Any, *, comp
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        kind = _model_class(checkpoint.base)
+        config = _read_config(checkpoint.base)
         tokenizer = _load_tokenizer(checkpoint)
-        model = _load_model(kind, checkpoint, dtype, device_map, compact)
+        model = _load_model(checkpoint, config, dtype, device_map, compact)
     except torch.OutOfMemoryError:
         raise _refusal("the model does not fit on the GPU. Try 'params: {dtype: auto, device_map: auto}'.") from None
     except CallError:
@@ -39,8 +38,9 @@ def load_checkpoint(checkpoint: Checkpoint, dtype: str, device_map: Any, *, comp
     return model.eval().requires_grad_(False), tokenizer
 
 
-def _model_class(base: Source) -> Any:
-    name = base.read("config.json").get("model_type")
+def _read_config(base: Source) -> Any:
+    """The checkpoint's config, if it is that of a model which continues text."""
+    name = base.read("config.json", download=True).get("model_type")
     if name not in transformers.CONFIG_MAPPING:
         raise _refusal(
             f"transformers {transformers.__version__} does not know the model type {name!r}, and steer runs no code "
@@ -49,15 +49,17 @@ def _model_class(base: Source) -> Any:
     config = transformers.AutoConfig.from_pretrained(base.name, revision=base.commit, trust_remote_code=False)
     # BERT and BART have a class for causal use too, in which their weights load and mean nothing.
     is_encoder = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
-    if not (is_encoder or config.is_encoder_decoder):
-        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
-            return transformers.AutoModelForCausalLM
-        if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
-            return transformers.AutoModelForImageTextToText
-    raise _refusal(
-        f"a model of the type {name!r} does not continue text: local/ runs decoder-only language models. "
-        "Give any other kind as a Python function."
-    )
+    if is_encoder or config.is_encoder_decoder or not _model_class(config, prefer_whole=False):
+        raise _refusal(f"a model of the type {name!r} does not continue text. {DECODERS_ONLY}")
+    return config
+
+
+def _model_class(config: Any, *, prefer_whole: bool) -> Any:
+    """The class that loads such a model, or None. Some multimodal models have one for their text model alone."""
+    text = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and (prefer_whole or not text):
+        return transformers.AutoModelForImageTextToText
+    return transformers.AutoModelForCausalLM if text else None
 
 
 def _load_tokenizer(checkpoint: Checkpoint) -> Any:
@@ -70,19 +72,26 @@ def _load_tokenizer(checkpoint: Checkpoint) -> Any:
         raise _refusal(f"{source.name} holds no tokenizer. Save one there with tokenizer.save_pretrained.")
     if tokenizer.chat_template is None or adapter:
         tokenizer.chat_template = checkpoint.chat_template(download=True)
+    if tokenizer.chat_template is None:
+        log.warning("%s has no chat template, so it is prompted as a base model, with plain text.", source.name)
     return tokenizer
 
 
-def _load_model(kind: Any, checkpoint: Checkpoint, dtype: str, device_map: Any, compact: bool) -> Any:
-    base = checkpoint.base
+def _load_model(checkpoint: Checkpoint, config: Any, dtype: str, device_map: Any, compact: bool) -> Any:
+    base, adapter = checkpoint.base, None
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     where = f"on the {device.upper()}" if device_map is None else f"with the device map {device_map!r}"
     log.info("Loading %s %s. A hub model is downloaded on first use.", checkpoint.sources[0].name, where)
+    if checkpoint.adapter:
+        from steer.backends.local.adapter import Adapter
+
+        adapter = Adapter(checkpoint.adapter)
+    kind = _model_class(config, prefer_whole=bool(adapter and adapter.fits_multimodal))
     load = partial(_load_weights, kind, base, dtype, device if device_map is None and device != "cpu" else device_map)
-    # Adapters, quantisers and offloading all write to weights or move them, which compact ones do not allow.
-    if compact and device_map is None and not checkpoint.adapter and "quantization_config" not in checkpoint.config:
-        return load_compact(load, base.name, base.commit)
-    return _add_adapter(load(), checkpoint.adapter) if checkpoint.adapter else load()
+    # Quantisers, offloading and some adapters write to weights or move them, which compact ones do not allow.
+    untouched = device_map is None and not hasattr(config, "quantization_config") and (not adapter or adapter.only_adds)
+    model = load_compact(load, base.name, base.commit) if compact and untouched else load()
+    return adapter.add_to(model) if adapter else model
 
 
 def _load_weights(kind: Any, base: Source, dtype: str, device_map: Any) -> Any:
@@ -106,26 +115,6 @@ def _load_weights(kind: Any, base: Source, dtype: str, device_map: Any) -> Any:
     if unused:
         log.warning("%s has weights that its config leaves unused: %s.", base.name, unused)
     return model
-
-
-def _add_adapter(model: Any, adapter: Source) -> Any:
-    """The model with the adapter's layers in place. They are not merged, since that would round them in 16 bits."""
-    import peft
-
-    advice = "Check that it was trained on this base model, or merge the two and name the result."
-    config = peft.LoraConfig.from_pretrained(adapter.name, revision=adapter.commit)
-    config.inference_mode = True
-    try:
-        with warnings.catch_warnings(action="ignore"):  # peft only warns of the weights that are refused below.
-            adapted = peft.PeftModel(model, config)
-            report = adapted.load_adapter(adapter.name, "default", torch_device="cpu", revision=adapter.commit)
-    except torch.OutOfMemoryError:
-        raise
-    except (KeyError, RuntimeError, ValueError) as error:
-        raise _refusal(f"the adapter does not fit its base model. {advice} peft says: {error}") from None
-    if wrong := _of_text([*report.missing_keys, *report.unexpected_keys]):
-        raise _refusal(f"the adapter lacks weights, or has some with no place in its base model: {wrong}. {advice}")
-    return adapted.get_base_model()
 
 
 def _of_text(weights: Collection[str]) -> str:

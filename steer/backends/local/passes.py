@@ -169,7 +169,8 @@ class TreePasses(PlainPasses):
         shifts, (numbers, tokens) = list(self._shift_numbers), np.divmod(marked, _STRIDE)
         with shifted(self.model, [shifts[number] for number in numbers]):
             inputs = self._inputs(tokens, positions, sees, cache)
-            return self.model(**inputs, logits_to_keep=torch.as_tensor(read)).logits[0]
+            # An array can index on any GPU, but accelerate would move a tensor to the first one.
+            return self.model(**inputs, logits_to_keep=read).logits[0]
 
     def _inputs(self, tokens: Ints, positions: Ints, sees: Any, cache: Any) -> dict[str, Any]:
         mask = torch.zeros(sees.shape, dtype=self.model.dtype, device=self._device)

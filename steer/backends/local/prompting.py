@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from steer.backends.local.chat_template import render_chat
+from steer.backends.local.chat_template import content_as_parts, render_chat
 from steer.backends.local.tree import shared_length
 from steer.backends.local.turns import turn_format
 from steer.records import Request
@@ -17,17 +17,19 @@ class Prompter:
     def __init__(self, tokenizer: Any, variables: Mapping[str, Any]) -> None:
         self.tokenizer, self._variables = tokenizer, variables
         self._is_chat = tokenizer.chat_template is not None
-        self._format = turn_format(tokenizer.get_chat_template() if self._is_chat else None, variables)
+        self.format = turn_format(tokenizer.get_chat_template() if self._is_chat else None, variables)
 
     def text(self, request: Request) -> str:
         """The prompt. To read probabilities it ends with the label, which moves most of them onto the options."""
         messages, prefill = request.messages(), f"{request.label}:" if request.reads_probs else ""
         if not self._is_chat:
             return "\n\n".join([*(message["content"] for message in messages), prefill])
+        if self.format.needs_parts:
+            messages = content_as_parts(messages)
         if not prefill:
             return render_chat(self.tokenizer, messages, self._variables)
         text = render_chat(self.tokenizer, messages, {**self._variables, "enable_thinking": False})
-        return text + self._format.to_answer(text) + prefill
+        return text + self.format.to_answer(text) + prefill
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=not self._is_chat)

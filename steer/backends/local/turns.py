@@ -13,15 +13,21 @@ from typing import Any
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-#: The marks that a template may end with to open a thought, and what closes each.
-_CLOSERS = {
-    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "seed:think")},
-    "◁think▷": "◁/think▷",
-    "[THINK]": "[/THINK]",
-    "<|channel>thought": "<channel|>",
-    "<|START_THINKING|>": "<|END_THINKING|>",
-    "<|inner_prefix|>": "<|inner_suffix|>",
+from steer.backends.local.chat_template import content_as_parts
+
+#: The name in a tag such as <think>, <thought> or <seed:think>.
+_TAG = r"(?:\w+[:|_])?(?:think|thinking|thought)(?:[:_]\w+)?"
+#: The other marks that open a thought, and what closes each.
+_MARKS = {
+    "◁think▷": "◁/think▷",  # Kimi
+    "[THINK]": "[/THINK]",  # Mistral
+    "<|channel>thought": "<channel|>",  # Gemma
+    "<|START_THINKING|>": "<|END_THINKING|>",  # Cohere
+    "<|inner_prefix|>": "<|inner_suffix|>",  # Apertus
+    "Here are my reasoning steps:": "[BEGIN FINAL RESPONSE]",  # Apriel
 }
+_OPENS = "|".join([f"<{_TAG}>", *map(re.escape, _MARKS)])
+_CLOSES = "|".join([f"</{_TAG}>", *map(re.escape, _MARKS.values())])
 #: Marks of thinking that are special tokens, and so vanish from text that is decoded without those.
 _SPECIAL_MARKS = ("<|channel", "[THINK]", "<|START_THINKING|>", "<|inner_prefix|>", "<|think|>")
 _SYSTEM, _QUESTION, _ANSWER = "probe-system", "probe-question", "probe-answer"
@@ -33,54 +39,78 @@ class TurnFormat:
 
     #: What the template writes after the user's words to begin the model's turn, when it is asked not to think.
     start: str = ""
-    #: What must follow `start` before an answer, such as the header of a final channel.
+    #: What must come between any thinking and the answer, such as the header of a final channel.
     header: str = ""
     #: Whether the model may think before it writes its answer in text.
     thinks: bool = False
     has_special_marks: bool = False
     takes_system: bool = True
+    #: Whether a message's content must be a list of parts, as in some multimodal templates.
+    needs_parts: bool = False
+    drops_question: bool = False
 
     def to_answer(self, prompt: str) -> str:
         """The text that leads from the end of a prompt to the place where the model writes its answer."""
-        if opened := open_thought(prompt):
-            closer = _CLOSERS[opened.strip()]
-            # An empty thought, spaced as DeepSeek's and Qwen's models write one.
-            return f"\n{closer}\n\n" if opened.endswith(">\n") else closer
-        return self.header if prompt.endswith(self.start) else ""
+        opened = open_thought(prompt)
+        closing = closer(opened)
+        if opened.endswith("\n") and opened.strip() != "<|channel>thought":
+            closing = f"\n{closing}\n\n"  # An empty thought, spaced as DeepSeek's and Qwen's models write one.
+        return closing + (self.header if prompt.endswith(self.start) else "")
 
 
 def open_thought(prompt: str) -> str:
     """The end of a prompt from the mark on, if it leaves the model inside a thought."""
-    mark = next((mark for mark in _CLOSERS if prompt.rstrip().endswith(mark)), None)
-    return prompt[prompt.rindex(mark) :] if mark else ""
+    found = re.search(rf"(?:{_OPENS})\s*\Z", prompt[-100:])
+    return found[0] if found else ""
+
+
+def closer(opened: str) -> str:
+    """The mark that ends the thought which `opened` began."""
+    mark = opened.strip()
+    return _MARKS.get(mark) or mark.replace("<", "</", 1)
 
 
 def turn_format(template: str | None, variables: Mapping[str, Any]) -> TurnFormat:
     if not template:
         return TurnFormat()
-    question, answer = {"role": "user", "content": _QUESTION}, {"role": "assistant", "content": _ANSWER}
-    direct = {"enable_thinking": False, **variables}
-    prompt = _render(template, [question], direct)
-    start = prompt.partition(_QUESTION)[2]
-    earlier_turn = _render(template, [question, answer, question], direct).partition(_QUESTION)[2]
-    before_answer, found, _ = earlier_turn.partition(_ANSWER)
-    header = before_answer.removeprefix(start) if found and before_answer.startswith(start) else ""
-    special = any(mark in template for mark in _SPECIAL_MARKS)
-    knows_thinking = special or any(closer in template for closer in _CLOSERS.values())
-    for_text = _render(template, [question], variables)
-    skips_thinking = for_text.rstrip().endswith(tuple(_CLOSERS.values()))
+    system, question = {"role": "system", "content": _SYSTEM}, {"role": "user", "content": _QUESTION}
+    plain = _render(template, [question], variables)
+    parts = _QUESTION not in plain and _QUESTION in _render(template, content_as_parts([question]), variables)
+
+    def render(*messages: dict[str, str], **changes: Any) -> str:
+        return _render(template, content_as_parts(messages) if parts else list(messages), {**variables, **changes})
+
+    start = render(question, enable_thinking=False).partition(_QUESTION)[2]
+    conversation = render(question, {"role": "assistant", "content": _ANSWER}, question, enable_thinking=False)
+    header = _header(start, conversation.partition(_QUESTION)[2])
+    for_text = render(question)
+    special = any(mark in template for mark in _SPECIAL_MARKS) or "<|" in header
+    may_think = (special or re.search(_CLOSES, template)) and not re.search(rf"(?:{_CLOSES})\s*\Z", for_text)
     asked = any(variables.get(switch) for switch in ("enable_thinking", "thinking"))
-    with_system = _render(template, [{"role": "system", "content": _SYSTEM}, question], direct)
     return TurnFormat(
         start=start,
-        header=header if header.strip() else "",
-        thinks=bool(asked or open_thought(for_text) or (knows_thinking and not skips_thinking)),
+        header=header,
+        thinks=bool(asked or open_thought(for_text) or may_think),
         has_special_marks=special,
-        takes_system=_SYSTEM in with_system or not prompt,
+        takes_system=_SYSTEM in render(system, question) or not for_text,
+        needs_parts=parts,
+        drops_question=bool(for_text) and _QUESTION not in for_text,
     )
 
 
-def _render(template: str, messages: list[dict[str, str]], variables: Mapping[str, Any]) -> str:
+def _header(start: str, earlier_turn: str) -> str:
+    """What stands before the answer in an earlier turn, but not in the `start` of a new one."""
+    before_answer, found, _ = earlier_turn.partition(_ANSWER)
+    before_thought = re.split(f"{_OPENS}|{_CLOSES}", start)[0]
+    if not found or not before_answer.startswith(before_thought):
+        return ""
+    header = before_answer.removeprefix(before_thought)
+    if before_thought != start:  # The new turn has its own marks of thinking.
+        header = re.split(_CLOSES, header)[-1]
+    return header if header.strip() and not start.rstrip().endswith(header.strip()) else ""
+
+
+def _render(template: str, messages: list[dict[str, Any]], variables: Mapping[str, Any]) -> str:
     """The prompt, in the dialect that transformers uses. Empty if the template refuses these messages."""
 
     def refuse(message: str) -> None:

@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from steer.backends.local.params import Params
+from steer.backends.local.turns import TurnFormat, closer
 from steer.parsing import split_thought
 
 
@@ -43,10 +44,18 @@ class Decoder:
         self._tokenizer = tokenizer
         added = getattr(tokenizer, "added_tokens_decoder", {}).values()
         special = {*tokenizer.all_special_tokens, *(token.content for token in added if token.special)}
-        self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))))
+        self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))) or "(?!)")
 
-    def split(self, tokens: list[int], opened: str) -> tuple[str, str]:
+    def split(self, tokens: list[int], opened: str, form: TurnFormat) -> tuple[str, str]:
         """A reply's thinking and its text. `opened` is the start of a thought that the prompt ended with, if any."""
-        thinking, said = split_thought(opened + self._tokenizer.decode(tokens, skip_special_tokens=False))
+        written = self._tokenizer.decode(tokens, skip_special_tokens=False)
+        if not (opened or form.thinks or self._special.search(written)):
+            return "", written
+        thinking, said = split_thought(opened + written)
+        # Where the markup is of no known family, the chat template still shows what comes just before an answer.
+        mark = closer(opened) or (form.header.strip() if "<" in form.header else "")
+        if not thinking and (opened or (mark and mark in written)):
+            thinking, _, rest = written.partition(mark)
+            thinking, said = thinking.strip(), split_thought(rest)[1]
         text = self._special.sub("", said or "")
         return self._special.sub("", thinking), text.lstrip() if thinking else text
