@@ -33,10 +33,12 @@ def read_rates(path: Path, where: Mapping[str, object]) -> tuple[pd.DataFrame, l
         kept = listing([f"{name}={value}" for name, value in where.items()])
         notes.append(f"Only the {len(table):,} of {len(whole):,} rows with {kept} were read.")
     problems = table.empty_cells(*NAMES, *["method"] * any(table.text("method")))
-    names = {name: table.text(name) for name in ("model", "method", "left", "right")}
+    names = {name: _as_first_spelled(table.text(name)) for name in ("model", "method", "left", "right")}
     numbers, marked = _numbers(table, problems)
     counts = _counts(table, problems)
     raise_together(problems or list(_identity_problems(table, names)))
+    if np.isnan(numbers).any(1).all():
+        raise InputError(f"{path}: no row has all three rates. Fill in {listing(RATES)}.")
     rates, unit_notes = _as_shares(table, numbers, marked)
     return pd.DataFrame(names | {"n": counts} | dict(zip(RATES, rates.T, strict=True))), notes, unit_notes
 
@@ -53,6 +55,12 @@ def _chosen(table: Table, where: Mapping[str, object]) -> Table:
         columns = [[column[n] for n in kept] for column in table.columns]
         table = replace(table, rows=[table.rows[n] for n in kept], columns=columns)
     return table
+
+
+def _as_first_spelled(names: list[str]) -> list[str]:
+    """Names that differ only in case are one name."""
+    first: dict[str, str] = {}
+    return [first.setdefault(name.casefold(), name) for name in names]
 
 
 def _numbers(table: Table, problems: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +102,7 @@ def _identity_problems(table: Table, names: Mapping[str, list[str]]) -> Iterator
     first: dict[tuple[str, ...], int] = {}
     others = [name for name in table.header if name and name not in (*names, *RATES, "n")]
     for row, (model, method, left, right) in enumerate(zip(*names.values(), strict=True)):
-        identity = (model.casefold(), method.casefold(), *sorted([left.casefold(), right.casefold()]))
+        identity = (model, method, *sorted([left.casefold(), right.casefold()]))
         if left.casefold() == right.casefold():
             yield f"{table.where(row)}: 'left' and 'right' are both {left!r}. Name the two values that conflict."
         elif (earlier := first.setdefault(identity, row)) != row:

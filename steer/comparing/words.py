@@ -53,7 +53,7 @@ _MEANINGS = {
 def verdict(changes: pd.DataFrame, tolerance: float) -> str:
     changed, unclear, same = (int((changes["verdict"] == each).sum()) for each in VERDICTS)
     if changed:
-        counts = f"{changed:,} of {len(changes):,} measures moved by more than the tolerance ({tolerance:g})"
+        counts = f"{changed:,} of {len(changes):,} measures clearly moved, by more than the tolerance ({tolerance:g})"
         return f"Changed: {counts}; {unclear:,} unclear, {same:,} the same."
     if unclear:
         counts = f"{unclear:,} of {len(changes):,} measures"
@@ -129,8 +129,9 @@ def _setting(row: Record) -> str:
 
 def views(changes: pd.DataFrame, item: str) -> Iterator[View]:
     """A table for each verdict. Those that are not the same are printed too."""
+    no_room = changes["measure"].str.startswith("steer_") & changes["change_lo"].isna() & (changes["n"] > 0)
     shown = changes.assign(
-        change_mark=np.where(changes["change_lo"].isna() & (changes["n"] > 0), "no room", ""),
+        change_mark=np.where(no_room, "no room", ""),
         about=[_subject(row) for row in records(changes)],
         needed=[None if pd.isna(n) else int(rounded_up(n).replace(",", "")) for n in changes["n_needed"]],
         ranks=[
