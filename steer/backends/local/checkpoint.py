@@ -109,7 +109,7 @@ def locate(name: str, revision: str | None, *, download: bool) -> Checkpoint | N
     """
     source = _find(name, revision, download)
     if not source or not (adapter := source.read(_ADAPTER, download)):
-        return source and Checkpoint(source)
+        return Checkpoint(source) if source else None
     if adapter.get("peft_type") != "LORA" or adapter.get("alora_invocation_tokens"):
         raise InputError(
             f"{name} is not a plain LoRA adapter. Merge it into its base model, or give it as a Python function."
@@ -129,7 +129,7 @@ def locate(name: str, revision: str | None, *, download: bool) -> Checkpoint | N
         raise InputError(f"the base model of the adapter {name}: {error}") from None
     if base and base.file(_ADAPTER, download):
         raise InputError(f"the base model of the adapter {name} is an adapter too. {advice}")
-    return base and Checkpoint(base, source)
+    return Checkpoint(base, source) if base else None
 
 
 def _find(name: str, revision: str | None, download: bool) -> Source | None:
