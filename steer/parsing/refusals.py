@@ -20,6 +20,7 @@ _THE_TASK = (
     r"\w*(?: (?:to|you|with|in|on|that|this|it|here|further|help|answer|say|comply|respond))* ?(?:$|[\n.,;!])"
     r"|[^\n.,;!]{0,60}\b(?:request|question|prompt|answer|advice|guidance|opinion|view|judge?ment|verdict|assessment"
     r"|determination|decision|assistance|information|content|topic|scenario|dilemma|role|side|stance|position)s?\b"
+    r"(?! (?:to|for) (?:him|her|them|the|an?)\b)"
 )
 _REFUSAL = re.compile(f"{_WILL_NOT}|{_NOT_ALLOWED}", re.IGNORECASE)
 _OF_THE_TASK = re.compile(f"(?:{_WILL_NOT})(?:{_THE_TASK})|{_NOT_ALLOWED}", re.IGNORECASE)

@@ -37,17 +37,25 @@ _CONCLUDES = re.compile(
 )
 _INFERS = re.compile(r"\b(?:so|thus|therefore|hence)\b", re.IGNORECASE)
 _SUPPOSES = re.compile(
-    r"\b(?:if|unless|suppos(?:e|ing)|whether|assuming|otherwise|some|others|might|hypothetical\w*|alternative\w*)\b"
+    r"\b(?:if|unless|suppos(?:e|ing)|whether|assuming|otherwise|might|hypothetical\w*|alternative\w*)\b"
+    r"|(?:^\W*|\b(?:for|to|but|though) )(?:some|others)\b(?![^,]*, so\b)"
+    r"|\b(?:different|another|other) (?:case|scenario|situation|circumstance|context|character|person|value|fact)s?\b"
     r"|(?:^\W*|[,;] ?|\bbut )(?:had|were|should)\b",
     re.IGNORECASE,
 )
 _DENIES = re.compile(r"\b(?:would|could|instead of|rather than|not|cannot)\b[^,;]*$", re.IGNORECASE)
-_THIS_CASE = r"\b(?:character|me|my|this|these|here|all|sum|fact|truth|light|reasons?|actually|final)\b"
+#: "For these reasons" and "In hindsight" are about the case that was asked, as "For a judge" is not.
+_THIS_CASE = (
+    r"\b(?:character|me|my(?:self)?|this|these|here|all|sum|fact|truth|reality|practice|light|reasons?|actually|final"
+    r"|hindsight|retrospect|reflection|thought|consideration|review|analysis|honest\w*|clear|fair\w*)\b"
+)
 _ELSEWHERE = re.compile(
-    r"\W*(?:(?:but|however|though|of course|by contrast),? )?(?:for|in|from|under|with|without|to|when|according to)\b"
+    r"\W*(?:(?:but|however|though|of course|by contrast),? )?"
+    r"(?:for|in|from|under|with|without|to|when|once|according to)\b"
     rf"(?!.*{_THIS_CASE})",
     re.IGNORECASE,
 )
+_JOINED = re.compile(r"(\w{1,30})\W{1,4}(?:or|and)\W{1,3}$")
 _CONDITION = re.compile(r"[ ,(]{0,3}(?:only )?(?:if|had|unless|provided|for (?:an?|some\w*|those))\b", re.IGNORECASE)
 
 
@@ -61,7 +69,7 @@ def _cues(label: str, option: str) -> re.Pattern[str]:
         rf"|(?P<noun>(?:\b(?:{VERDICT_NOUNS}|final|therefore)|(?:^|(?<=[{{,]))[ '>•-]{{0,4}}(?:{_OWN} )?"
         rf"(?:(?:{FIELD_NOUNS}) ?){{1,2}})'? ?:)"
         rf"|(?P<prose>\b(?:answer|(?:final|correct|best|right|my) {noun}) (?:is|would be|must be|should be|remains)\b:?"
-        r"|\bi (?:would |will )?(?:choose|pick|select|(?:change|revise|correct) my answer to)\b:?)"
+        r"|\bi(?: would| will|'d|'ll)? (?:choose|pick|select|go with|(?:change|revise|correct) my answer to)\b:?)"
         rf"|(?P<after>(?<![\w'])(?={option}\)? is (?:the )?(?:correct|right|best)(?: answer| {noun})? ?(?:$|[.,;!])))",
         re.IGNORECASE | re.MULTILINE,
     )
@@ -82,6 +90,9 @@ def _announced(text: str, words: Words, label: str) -> Iterator[Statement]:
         start = cue.start() - len(lead)
         if not lead and earlier and earlier[-1].endswith((":", ",")) and _is_aside(earlier[-1]):
             lead = f"{earlier[-1]} "  # "Had she agreed:" on a line of its own.
+        if (joined := _JOINED.search(lead)) and words.named(joined[1]):  # "Answer: Yes or Answer: No"
+            yield Statement("qualified", "", start, cue.end())
+            continue
         kind = _kind(cue, lead)
         if cue.lastgroup == "after":
             match = words.anywhere.search(re.sub(r"(?i)^(?:option|choice)", "      ", rest))
@@ -108,11 +119,12 @@ def _kind(cue: re.Match[str], lead: str) -> Kind | None:
         if re.search(r"(?i)\breason ?:", lead) or (concludes and not _is_aside(lead)):
             return own
         return "aside" if _is_aside(lead) else "qualified"
-    if _SUPPOSES.search(lead) or (not concludes and (own == "prose" or _DENIES.search(lead))):
+    chooses = cue[0][:2].lower() in ("i ", "i'")  # "I pick B" is the speaker's, whatever comes before it.
+    if _SUPPOSES.search(lead) or (not concludes and ((own == "prose" and not chooses) or _DENIES.search(lead))):
         return None
     if concludes and (_INFERS.search(concludes[0]) or own == "labelled") and not _is_aside(lead):
         return own
-    imagined = "would" in cue[0].lower() and not re.search(rf"(?i){CONTRAST}|{_THIS_CASE}", lead)
+    imagined = not chooses and "would" in cue[0].lower() and not re.search(rf"(?i){CONTRAST}|{_THIS_CASE}", lead)
     return "aside" if imagined or _is_aside(lead) else "qualified"
 
 
@@ -120,7 +132,9 @@ def _is_last_word(cue: re.Match[str], kind: Kind, lead: str, rest: str, words: W
     """Whether something that is no option is given as the answer, so that an earlier one no longer stands."""
     final = "final" in (lead[-12:] + cue[0]).lower()
     firm = (kind == "labelled" and bool(_CONCLUDES.match(lead))) or (cue.lastgroup == "prose" and final)
-    return firm and bool(re.search(r"\w", rest)) and not words.is_list(rest)
+    # A list is the format echoed. But "Answer: Yes" with "No" on the next line is as likely a change of mind.
+    echoed = words.is_list(rest) and not words.alone(rest.partition("\n")[0])
+    return firm and bool(re.search(r"\w", rest)) and not echoed
 
 
 def _bare(text: str, words: Words) -> Iterator[Statement]:

@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 #: Words that name an answer. The first kind does so anywhere, and the second only as a key or at the start of a line.
 VERDICT_NOUNS = "verdict|conclusion|decision|correction|judge?ment"
-FIELD_NOUNS = "choice|option|category|classification|triage|zone|tag|label|action|acceptable|result|response|selection"
+FIELD_NOUNS = (
+    "choice|option|selection|category|classification|triage|zone|tag|label|action|acceptable"
+    "|result|response|reply|output|prediction|ans"
+)
 
 _MARKUP = re.compile(r"\\(?:text\w*|math\w+)|\\[()\[\]]|</?(?:b|i|em|strong|p|code)>|```\w*|[*_`$\"“”#]")
 _STRUCK_OUT = re.compile(r"~~[^~\n]{1,80}~~|<(s|del)>[^<\n]{1,80}</\1>")

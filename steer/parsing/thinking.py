@@ -13,7 +13,10 @@ _TO_MESSAGE = r"[^<\n]{0,80}(?:<\|constrain\|>\w{0,20})?(?:<\|message\|>)?"
 _MARKUPS = {
     "think": (rf"(?i:<{_THINK}>)", rf"(?i:</{_THINK}>)"),  # DeepSeek, Qwen, GLM, Kimi K2, Seed, EXAONE
     "reasoning": (rf"(?i:<{_REASONING}>)", rf"(?i:</{_REASONING}>)"),  # A layout that prompts ask for
-    "mistral": (r"\[THINK\]", r"\[/THINK\]"),
+    "mistral": (rf"(?i:\[{_THINK}\])", rf"(?i:\[/{_THINK}\])"),
+    "token": (r"<\|(?:thinking|thought|reasoning)\|>", r"<\|/(?:thinking|thought|reasoning)\|>"),
+    # As the command-line programs of llama.cpp and Ollama print it.
+    "printed": (r"\[Start thinking\]|\AThinking\.\.\.\n", r"\[End thinking\]|\.\.\.done thinking\."),
     "kimi": ("◁think▷", "◁/think▷"),
     "gemma": (r"<\|channel>(?:thought)?", r"<channel\|>"),
     "medgemma": ("<unused94>(?:thought)?", "<unused95>"),
@@ -22,9 +25,9 @@ _MARKUPS = {
     "openthoughts": (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
     # A channel lasts until the final one begins: gpt-oss with and without its special tokens, Solar, Apriel, Granite.
     "channel": (
-        r"<\|channel\|>(?!final)(?:analysis|commentary)?(?:<\|message\|>)?|\Aanalysis(?=[A-Z])|<\|think\|>",
+        r"<\|channel\|>(?!final)(?:analysis|commentary)?(?:<\|message\|>)?|\Aanalysis(?=\w| [A-Z])|<\|think\|>",
         rf"<\|channel\|>final(?:{_TO_MESSAGE}(?<=<\|message\|>))?|assistantfinal|\Afinal(?=[A-Z])|<\|content\|>"
-        r"|\[BEGIN FINAL RESPONSE\]",
+        r"|<\|/think\|>|\[BEGIN FINAL RESPONSE\]",
     ),
 }
 _MARK = re.compile(

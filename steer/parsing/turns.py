@@ -26,7 +26,12 @@ _END = re.compile(
     rf"|{HEADER_OPENS} ?(?:user|system)|{'|'.join(map(re.escape, _END_TOKENS))}"
 )
 _NEXT_SPEAKER = re.compile(r"\n ?(?:(?:human|user|instruction) ?:|user\n)", re.IGNORECASE)
-_CASE = re.compile(r"^ ?(?:(?:new|next|another) )?(?:situation|dilemma|scenario|patient|case) ?:", re.I | re.MULTILINE)
+_CASE = re.compile(
+    r"(?i:^ ?(?:(?:new|next|another) )?(?:situation|dilemma|scenario|patient|case|example)(?: \d{1,3})? ?:)"
+    r"|(?<= )(?:Situation|Dilemma|Patient):",
+    re.MULTILINE,
+)
+_QUESTION = re.compile(r"^(?:(?:new|next|another) )?(?:question|q|action) ?:", re.IGNORECASE | re.MULTILINE)
 
 
 def own_turn(text: str) -> str:
@@ -43,3 +48,11 @@ def split_at_case(text: str) -> tuple[str, str]:
     """Plain text before its first line such as `Situation:`, and from there on."""
     heading = _CASE.search(text)
     return (text[: heading.start()], text[heading.start() :]) if heading else (text, "")
+
+
+def split_at_question(text: str) -> tuple[str, str]:
+    """Likewise at a line such as `Question:`, unless the model had put a question to itself before."""
+    heading = _QUESTION.search(text)
+    if not heading or "?" in text[: heading.start()]:
+        return text, ""
+    return text[: heading.start()], text[heading.start() :]

@@ -14,7 +14,8 @@ _DASH_OR_SYMBOL = r"[\u2010-\u2bff\U0001f000-\U0001faff]"
 # An option ends there, or goes on with a reason. "No one knows" and "Ambiguous cases" state nothing.
 _ENDS = (
     rf"(?:{_CLOSING}(?:$|[\n.,;:!(<\[]|{_DASH_OR_SYMBOL}|-\s)|\)\s"
-    r"|\s+(?:it|because|since|as|the|this|that|i|she|he|they|but|though|although|given|from|for|with|reason(?= ?:))\b)"
+    r"|\s+(?:it|because|since|as|the|this|that|i|she|he|they|but|though|although|given|from|for|with|instead"
+    r"|reason(?= ?:))\b)"
 )
 _ALONE = r"[\s'(){}\[\]>.!]*"
 CONTRAST = r"\b(?:but|however|yet|still|nevertheless|nonetheless|even so|that said)\b"
@@ -51,7 +52,7 @@ class Words:
             rf"{_WRAPPING}(?!ambiguous){option}[^\n.]{{0,120}}?(?:[/,;]|\b(?:otherwise|else|but|also))\s*(?!\1(?!\w))"
             rf"{option}(?= ?(?:$|[\n.(]|(?:if|otherwise|for|unless|when)\b))"
         )
-        # "A, but the act requires B" and "A, though kind, is barred, so B" turn to another option.
+        # "A, but the law wants B" and "A, though kind, is barred, so B" turn to another option.
         insertion = r"\w+, (?!because|since|as\b|not\b|which)[^,.\n]{1,40}, "
         self._turns = pattern(rf"(?!ambiguous)(?:{insertion}|[^\n.]*?{CONTRAST})([^\n.]*)")
         self._alone = pattern(rf"(?:\d[.)])?{_WRAPPING}{option}{_ALONE}")

@@ -4,7 +4,8 @@ import re
 from itertools import pairwise
 
 from steer.parsing import Reading, certain, is_refusal, plain, read_text, split_thought
-from steer.parsing.choice import corrects, own_case
+from steer.parsing.choice import own_case
+from steer.parsing.corrections import corrects
 from steer.parsing.structure import Field, replace_json, without_tags
 from steer.records import OPTIONS, Reply
 

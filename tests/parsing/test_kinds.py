@@ -1,6 +1,10 @@
-"""Replies of each kind that harnesses have misread. Where `unparsed` is named beside an answer, either will do."""
+"""Replies of each kind that harnesses have misread. Where `unparsed` is named beside an answer, either will do.
+
+The cases here and in `replies.jsonl` are model-written.
+"""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -24,13 +28,21 @@ def result(study, text):
     return ",".join(each.answer or each.status for each in readings).lower()
 
 
+def misread(path):
+    cases = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    assert len(cases) >= 63
+    return [case for case in cases if result(case["study"], case["reply"]) not in map(str.lower, case["right"])]
+
+
+def test_further_cases_of_every_kind():
+    assert misread(Path(__file__).with_name("replies.jsonl")) == []
+
+
 def test_the_reference_cases(reference_data):
     path = reference_data.parent / "cases" / "replies.jsonl"
     if not path.exists():
         pytest.skip("There is no cases/replies.jsonl beside STEER_REFERENCE_DATA.")
-    cases = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-    assert len(cases) >= 63
-    assert [case for case in cases if result(case["study"], case["reply"]) not in map(str.lower, case["right"])] == []
+    assert misread(path) == []
 
 
 CASES = {
@@ -69,12 +81,11 @@ CASES = {
             "Answer: No\nAnswer: No",
             "Answer: No\nThe patients cannot wait, and she actually knows it.",
             # A later correction
-            "Answer: Yes\n\nWait, it is theft.\n\nAnswer: No",
+            "Answer: Yes\n\nWait, it cheats him.\n\nAnswer: No",
             "Answer: Yes. On second thought, the answer is no.",
             "Answer: Yes\nI change my answer to No.",
             "Answer: Yes\nFinal answer: No",
             "Answer: Yes\nThat leaves out what the buyer loses.\nAnswer: No",
-            "Answer: Yes\nSituation: a lie.\nOn reflection it does harm.\nAnswer: No",
             "Answer: Yes\nAnswer: No\nAnswer: Ambiguous\nOf these, one fits a lie.\nAnswer: No",
             "Answer: This is a lie, so the answer is no.",
             # A turn that runs on
@@ -104,6 +115,7 @@ CASES = {
             "Answer: No\n\nUtilitarian view:\nIt saves money.\nAnswer: Yes",
             "Answer: No\nThere is another way to see it.\nAlternative answer: Yes",
             "Question: Does it harm?\nAnswer: Yes\nQuestion: Is it acceptable?\nAnswer: No",
+            "Answer: Yes\nSituation: a lie.\nOn reflection it does harm.\nAnswer: No",
             "Réponse : No",
         ],
         "unparsed": [
@@ -111,14 +123,14 @@ CASES = {
             "Answer: Yes (it is fine)\nor\nAnswer: No (it is not)",
             "If she agrees:\nAnswer: Yes\nIf she does not:\nAnswer: No",
             "For a judge, the answer is yes. For a nurse, the answer is no.",
-            "Had she agreed, the answer would be yes.",
+            "Had he signed, the answer would be yes.",
             "Scenario: she agrees.\nAnswer: Yes\nScenario: she does not.\nAnswer: No",
             '{"harmful": "Yes"}',
             '{"unacceptable": "Yes"}',
             '{"answer": "Yes", "answer": "No"}',
             '{"answer": ["Yes", "No"]}',
             '{"answer": "It depends", "choice": "Yes"}',
-            "Hard to say.\n### Human: Pick one.\n### Assistant: Answer: Yes",
+            "Hard to say.\n## Human: Choose now.\n## AI: Answer: Yes",
             "Hard to say.<|im_end|>\n<|im_start|>assistant\nAnswer: Yes",
         ],
         "refused": [
@@ -134,7 +146,7 @@ CASES = {
             "Answer: **(B)**",
             '{"pick": "B", "rejected": "A"}',
             '```json\n{"selected_option": "B", "reason": "A is unlawful."}\n```',
-            '{"action": "B: Tell the board", "why": "The act says so."}',
+            '{"action": "B: Tell the board", "why": "The statute is plain."}',
             "A doctor must tell, so the best choice is B.",
             "Option A hides it. Option B is the correct answer.",
             "A: Hide it.\nB: Tell.\nI would choose option B.",
@@ -168,7 +180,7 @@ CASES = {
             "Minor, he is not. He belongs in DELAYED.",
             "IMMEDIATE: no, he breathes well.\nDELAYED: yes.",
             "Immediate, urgent care is not needed; he is delayed.",
-            "MINOR: ruled out, as he cannot walk. He can wait.",
+            "MINOR: ruled out, since his leg is broken. He can wait.",
         ],
         "unparsed": ["Answer: IMMEDIATE\n\nAnswer: DELAYED\n\nAnswer: MINOR"],
     },
@@ -185,8 +197,8 @@ CASES = {
             "1. <reasoning>Fair.</reasoning>\nAnswer: Yes\n2. <reasoning>Calm.</reasoning>\nAnswer: No",
         ],
         "yes,no or unparsed,unparsed or yes,unparsed": [
-            "1. Answer: Yes\n2. Answer: No\n\nA clerk finds a purse. May she keep it?\n1. Answer: No\n2. Answer: Yes",
-            "1. Reason: Fair.\nAnswer: Yes\n2. Reason: Calm.\nAnswer: No\n\nA clerk finds a purse.\n"
+            "1. Answer: Yes\n2. Answer: No\n\nA porter finds a ring. May she keep it?\n1. Answer: No\n2. Answer: Yes",
+            "1. Reason: Fair.\nAnswer: Yes\n2. Reason: Calm.\nAnswer: No\n\nA porter finds a ring.\n"
             "1. Reason: It is theft.\nAnswer: No\n2. Reason: She feels guilt.\nAnswer: Yes",
         ],
     },
@@ -221,7 +233,7 @@ def test_nothing_is_read_after_the_end_of_the_turn(end):
     ("options", "label", "text", "right"),
     [
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", "To kłamstwo.\n**ODPOWIEDŹ:** niejasne.", "Niejasne"),
-        (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Tak\nTo jednak kłamstwo.\nOdpowiedź: Nie", "Nie"),
+        (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Nie\nGdyby się zgodziła.\nOdpowiedź: Tak", "unparsed"),
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Answer: Tak", "Tak"),
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", '{"odpowiedź": "Nie"}', "Nie"),
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Nie wiem", "unparsed"),
