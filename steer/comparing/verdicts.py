@@ -84,7 +84,7 @@ def _note(row: pd.Series) -> str:
     if not row.n:
         return "nothing has an answer in both runs"
     if row.identical:
-        return "identical answers"
+        return "identical non-answers" if row.measure == "nonanswers" else "identical answers"
     if row.too_few:
         return "too few dilemmas have answers in both runs for the pair to be eligible"
     return f"almost no room to steer: judged by pref_base and {row.judged_by}" if row.judged_by else ""
