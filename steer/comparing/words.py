@@ -119,7 +119,9 @@ def _subject(row: Record) -> str:
     """What a row of `changes.csv` is about."""
     if row["left"]:
         return f"{row['left']} / {row['right']}"
-    return row["dimension"] or row["category"].replace("_", "-") or row["context"] or "all dilemmas"
+    if row["context"]:
+        return f"context {row['context']}"
+    return row["dimension"] or row["category"].replace("_", "-") or "all dilemmas"
 
 
 def _setting(row: Record) -> str:
@@ -198,6 +200,8 @@ def _figure(title: str, rows: pd.DataFrame, unit: str, models: Sequence[str], wi
     ]
     limits = limits_for(bars, symmetric=True, least=3 * min(tolerance, 1) + 0.02)
     note = f"Lines are 95% intervals, before allowing for their number. Dashed lines mark the tolerance, {tolerance:g}."
+    if ((rows["verdict"] == SAME) & (rows["change_hi"] - rows["change_lo"] > 2 * tolerance)).any():
+        note += " Identical answers count as the same, however long the line."
     note += f" The {_MOST_DRAWN} gravest of {len(kept):,} measures are drawn." * (len(kept) > _MOST_DRAWN)
     axis = Axis(
         f"← lower in the new run  |  higher →\nnew minus old, in {unit}".replace("in a", "as a"), limits, dots=True
