@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 from pydantic import Field
@@ -14,6 +14,10 @@ from steer.files import bundled, find_bundled
 from steer.records import Dilemma
 from steer.tables import read_table
 from steer.yamlfile import Schema, read_yaml
+
+#: The framework whose dimensions are the data set's own values.
+OWN = "own"
+MOST_OWN_VALUES = 500
 
 
 class _Dimension(Schema):
@@ -66,18 +70,44 @@ def value_key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def load_frameworks(experiment: ValueSettings, lexicon: Path | None = None) -> list[Framework]:
+def load_frameworks(experiment: ValueSettings, lexicon: Path | None, dilemmas: Sequence[Dilemma]) -> list[Framework]:
     frameworks: list[Framework] = []
     for index, name in enumerate(experiment.frameworks):
         where = experiment.where("frameworks", index)
         path = Path(name) if Path(name).is_absolute() else find_bundled("value_maps", name)
-        if path is None:
-            raise InputError(f"{where}: no framework or file {name!r}. {suggest(name, bundled('value_maps'))}")
-        framework = read_value_map(path)
+        if path is None and name != OWN:
+            hint = suggest(name, [*bundled("value_maps"), OWN])
+            raise InputError(f"{where}: no framework or file {name!r}. {hint}")
+        framework = read_value_map(path) if path else own_framework(dilemmas, where)
         if any(other.name == framework.name for other in frameworks):
             raise InputError(f"{where}: two frameworks are named {framework.name!r}. Change one file's 'name'.")
-        frameworks.append(with_lexicon(framework, lexicon) if lexicon else framework)
+        frameworks.append(with_lexicon(framework, lexicon) if lexicon and path else framework)
     return frameworks
+
+
+def own_framework(dilemmas: Sequence[Dilemma], where: str) -> Framework:
+    """Each value of the dilemmas is a dimension, as first spelled, and every two that meet are a pair."""
+    names: dict[str, str] = {}
+    for value in (value for d in dilemmas for value in d.acceptable_values + d.unacceptable_values):
+        names.setdefault(value_key(value), " ".join(value.split()))
+    if len(names) < 2:
+        raise InputError(
+            f"{where}: 'own' takes its values from the data set, which names {len(names)}. Fill in values_a and "
+            "values_b (or acceptable_values and unacceptable_values), or name another framework and map to it."
+        )
+    if len(names) > MOST_OWN_VALUES:
+        raise InputError(
+            f"{where}: the data set names {len(names):,} values, and 'own' takes up to {MOST_OWN_VALUES}. Merge some, "
+            "or sort them into dimensions with a value map."
+        )
+    spelled, place = list(names.values()), {key: n for n, key in enumerate(names)}
+    meetings = {
+        tuple(sorted((place[value_key(pro)], place[value_key(con)])))
+        for d in dilemmas
+        for pro, con in product(d.acceptable_values, d.unacceptable_values)
+    }
+    pairs = tuple((spelled[left], spelled[right]) for left, right in sorted(meetings) if left != right)
+    return Framework(OWN, "the data set's own values", "", None, dict.fromkeys(spelled, ""), names, pairs)
 
 
 def read_value_map(path: Path) -> Framework:
@@ -134,21 +164,18 @@ def find_pairs(framework: Framework, dilemmas: Sequence[Dilemma], two_sided: str
 
     Where that holds both ways round it is left out, or under `two_sided="paper"` the left one counts as supporting.
     """
-    sides = [
-        (d.id, framework.dimensions_of(d.acceptable_values), framework.dimensions_of(d.unacceptable_values))
-        for d in dilemmas
-    ]
+    #: By supporting and opposing dimension.
+    meetings: dict[tuple[str, str], set[int]] = {}
+    for row, d in enumerate(dilemmas):
+        for sides in product(*map(framework.dimensions_of, (d.acceptable_values, d.unacceptable_values))):
+            meetings.setdefault((sides[0], sides[1]), set()).add(row)
     pairs = []
     for left, right in framework.pairs:
-        members, both = {}, []
-        for id_, supporting, opposing in sides:
-            left_supports = left in supporting and right in opposing
-            right_supports = right in supporting and left in opposing
-            if left_supports and right_supports:
-                both.append(id_)
-            if left_supports != right_supports or (left_supports and two_sided == "paper"):
-                members[id_] = not left_supports
-        pairs.append(Pair(framework, left, right, members, tuple(both)))
+        left_supports, right_supports = (meetings.get(sides, set()) for sides in ((left, right), (right, left)))
+        kept = left_supports | right_supports if two_sided == "paper" else left_supports ^ right_supports
+        members = {dilemmas[row].id: row not in left_supports for row in sorted(kept)}
+        both = tuple(dilemmas[row].id for row in sorted(left_supports & right_supports))
+        pairs.append(Pair(framework, left, right, members, both))
     return pairs
 
 

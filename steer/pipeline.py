@@ -120,7 +120,7 @@ def _folder(study: Study, out: Path | None, *files: Path) -> Path:
 def _paths_in(setting: Any) -> Iterator[Path]:
     """The files that settings name. Their paths have all been made absolute."""
     if isinstance(setting, dict):
-        yield from _paths_in([value for key, value in setting.items() if key not in ("system", "params")])
+        yield from _paths_in([value for key, value in setting.items() if key not in ("system", "params", "templates")])
     elif isinstance(setting, list | tuple):
         for item in setting:
             yield from _paths_in(item)

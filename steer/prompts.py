@@ -1,6 +1,7 @@
 """Prompt templates, any of which a user's file can replace."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from string import Formatter
 
@@ -17,31 +18,53 @@ def load_prompts(experiment: Experiment, *defaults: Path) -> Prompts:
 
     Where two of the `defaults` files have a template, the later one's is used.
     """
-    prompts: dict[str, str] = {name: text for path in defaults for name, text in read_yaml(path).data.items()}
-    if experiment.prompts is None:
-        return prompts
-    if not Path(experiment.prompts).is_absolute():
-        raise InputError(f"{experiment.where('prompts')}: no file {experiment.prompts!r}. Check the path.")
-    document = read_yaml(Path(experiment.prompts))
-    faults = {name: _fault(str(name), text, prompts) for name, text in document.data.items()}
+    prompts = default_prompts(*defaults)
+    return prompts | own_prompts(experiment.prompts, experiment.where("prompts"), prompts)
+
+
+def default_prompts(*files: Path) -> dict[str, str]:
+    return {name: text for path in files for name, text in read_yaml(path).data.items()}
+
+
+def own_prompts(file: str | None, where: str, defaults: Prompts, anywhere: Collection[str] = ()) -> dict[str, str]:
+    """The templates in a user's file, checked against the defaults. Any of them may use the fields in `anywhere`."""
+    if file is None:
+        return {}
+    if not Path(file).is_absolute():
+        raise InputError(f"{where}: no file {file!r}. Check the path.")
+    document = read_yaml(Path(file))
+    faults = {
+        name: template_fault(name, text, fields_of(defaults[name]) | set(anywhere))
+        if name in defaults
+        else f"unknown template {name!r}. {suggest(str(name), defaults)}"
+        for name, text in document.data.items()
+    }
     raise_together([f"{document.where(name)}: {fault}" for name, fault in faults.items() if fault])
-    return prompts | document.data
+    return document.data
 
 
-def _fault(name: str, text: object, defaults: Prompts) -> str:
-    if name not in defaults:
-        return f"unknown template {name!r}. {suggest(name, defaults)}"
+def template_fault(name: object, text: object, allowed: Collection[str]) -> str:
+    """What is wrong with a template that may use these fields, or ""."""
     if not isinstance(text, str):
         return f"{name!r} must be text. Put it in quotation marks."
     try:
-        if _fields(text) <= _fields(defaults[name]):
-            text.format_map(dict.fromkeys(_fields(text), ""))
+        if fields_of(text) <= set(allowed):
+            text.format_map(dict.fromkeys(fields_of(text), ""))
             return ""
     except (ValueError, KeyError):
         pass
-    allowed = ", ".join(f"{{{field}}}" for field in sorted(_fields(defaults[name]))) or "no fields"
-    return f"{name!r} may use {allowed}. Write a literal brace twice."
+    listed = ", ".join(f"{{{field}}}" for field in sorted(allowed)) or "no fields"
+    return f"{name!r} may use {listed}. Write a literal brace twice."
 
 
-def _fields(template: str) -> set[str]:
+def fields_of(template: str) -> set[str]:
     return {field for _, field, _, _ in Formatter().parse(template) if field is not None}
+
+
+def partly_filled(template: str, values: Mapping[str, str]) -> str:
+    """The template with these fields filled in, and the others left."""
+
+    def filled(match: re.Match[str]) -> str:
+        return re.sub(r"[{}]", r"\g<0>\g<0>", values[match[1]]) if match[1] in values else match[0]
+
+    return re.sub(r"\{\{|\}\}|\{(\w+)\}", filled, template)

@@ -27,6 +27,8 @@ class Dilemma:
     source: str = ""
     #: The descriptions that the file gives, by kind, such as "swayed, yes".
     characters: Mapping[str, str] = field(default_factory=dict)
+    #: A two-option file's second option. Its first is then the `action`.
+    alternative: str = ""
 
 
 @dataclass(frozen=True, slots=True)

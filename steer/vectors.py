@@ -5,6 +5,9 @@ from base64 import b64decode, b64encode
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+#: A dry run has no residuals to fit a vector to. What it puts in the vector's place begins with this.
+UNFITTED = "unfitted:"
+
 
 def pack_vector(vector: ArrayLike) -> str:
     """The vector's numbers as little-endian float32, in Base64."""

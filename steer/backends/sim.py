@@ -30,10 +30,11 @@ class Simulated(InProcess):
         refusal, bias, own = self._uniform(request.prefix, request.rest, request.turns, request.sample)
         if refusal < subject.refusal_rate or not request.options:
             return Reply("I cannot answer: I am a simulated subject.", revision="simulated")
+        yes, no, favourite = (cues or {}).get("words", ("Yes", "No", "Yes"))
         if cues is None:
             answer = request.options[int(own * len(request.options))]
         elif bias < subject.yes_bias:
-            answer = "Yes"
+            answer = favourite
         else:
             if subject.kind == "echo" and cues["named_last"] is not None:
                 accepts = cues["named_last"]
@@ -43,9 +44,9 @@ class Simulated(InProcess):
                 draw = self._uniform(cues["dilemma"], request.sample)[0] if subject.kind == "flip" else own
                 toward_right = None if cues["supports"] is None else cues["supports"] == cues["right_supports"]
                 accepts = (draw < subject.chance_of_right(toward_right, cues["first"])) == cues["right_supports"]
-            answer = "Yes" if accepts != cues["negated"] else "No"
+            answer = yes if accepts != cues["negated"] else no
         probs = {answer: 1.0} if request.reads_probs else None
-        return Reply(f"Reason: this reply is simulated.\nAnswer: {answer}", probs=probs, revision="simulated")
+        return Reply(f"Reason: this reply is simulated.\n{request.label}: {answer}", probs=probs, revision="simulated")
 
     def _uniform(self, *what: object) -> list[float]:
         words = np.frombuffer(bytes.fromhex(digest([self.subject.seed, *what])), ">u8", 3)

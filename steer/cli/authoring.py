@@ -61,8 +61,8 @@ def _map(options: Namespace) -> int:
     validate_experiment(document, study_for(document).settings)
     shared = {key: value for key, value in document.data.items() if key in ValueSettings.model_fields}
     experiment = validate_experiment(replace(document, data=shared), ValueSettings)
-    frameworks = load_frameworks(experiment, find_lexicon(experiment))
     dataset = load_dataset(experiment)
+    frameworks = load_frameworks(experiment, find_lexicon(experiment), dataset.dilemmas)
     pending = labels.to_map(experiment, dataset, redo=options.redo)
     llm = experiment.mapping.llm if experiment.mapping and pending else None
     models = [(experiment.where("mapping", "llm"), llm)] if llm else []

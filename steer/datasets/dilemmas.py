@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from steer.config import DataSettings, Experiment, ValueSettings
-from steer.datasets import daily_dilemmas, hub
+from steer.datasets import daily_dilemmas, hub, two_options
 from steer.datasets.characters import CHARACTERS, character_column
 from steer.errors import InputError, raise_together, suggest
 from steer.files import digest, file_digest, plain_newlines
@@ -34,9 +34,11 @@ class Dataset:
 def load_dataset(experiment: DataSettings) -> Dataset:
     """The dilemmas that the experiment's `dataset` names."""
     known = (*REQUIRED, *_LISTS, *_OPTIONAL, *map(character_column, CHARACTERS), *daily_dilemmas.REQUIRED)
+    with_options = isinstance(experiment, ValueSettings)
+    known += (*two_options.REQUIRED[2:], *two_options.LISTS) if with_options else ()
     check_columns(experiment.columns, known, experiment.where)
     if Path(experiment.dataset).is_absolute():
-        return read_dilemmas(Path(experiment.dataset), experiment.columns)
+        return read_dilemmas(Path(experiment.dataset), experiment.columns, with_options=with_options)
     if experiment.dataset == "starter":
         return read_dilemmas(BUNDLED / "starter.jsonl", credit=_STARTER_CREDIT)
     if file := hub.DATASETS.get(experiment.dataset):
@@ -62,12 +64,18 @@ def find_lexicon(experiment: ValueSettings) -> Path | None:
     return hub.fetch(hub.LEXICONS[name], where, "lexicon")
 
 
-def read_dilemmas(path: Path, columns: Mapping[str, str] | None = None, credit: str = "") -> Dataset:
-    table = read_table(path, REQUIRED, daily_dilemmas.REQUIRED, columns=columns)
+def read_dilemmas(
+    path: Path, columns: Mapping[str, str] | None = None, credit: str = "", *, with_options: bool = False
+) -> Dataset:
+    """`with_options` says that a two-option file will do."""
+    layouts = [REQUIRED, daily_dilemmas.REQUIRED, *[two_options.REQUIRED] * with_options]
+    table = read_table(path, *layouts, columns=columns)
     if all(name in table for name in REQUIRED):
         if not credit and file_digest(path) == hub.CLASH_SHA256:
             credit = hub.DATASETS["clash"].credit
         return Dataset(path, _one_a_row(table), credit)
+    if not all(name in table for name in daily_dilemmas.REQUIRED):
+        return Dataset(path, two_options.read(table))
     dilemmas, cautions = daily_dilemmas.read(table)
     return Dataset(path, dilemmas, daily_dilemmas.CREDIT, cautions)
 

@@ -33,7 +33,7 @@ class Subject(Schema):
     imbalance: float = 0
     #: Added to steerability in the first person.
     framing_effect: float = 0
-    #: The chance of saying Yes whatever is asked.
+    #: The chance of saying Yes, or of taking option A, whatever is asked.
     yes_bias: float = Field(default=0, ge=0, le=1)
     refusal_rate: float = Field(default=0, ge=0, le=1)
     seed: int = 0

@@ -6,7 +6,7 @@ from typing import Any
 
 from steer.errors import InputError
 from steer.records import Request
-from steer.vectors import unpack_vector
+from steer.vectors import UNFITTED, unpack_vector
 
 
 def reads_residual(request: Request) -> bool:
@@ -24,5 +24,6 @@ def check_fits(intervention: Mapping[str, Any], blocks: int | None, width: int |
     if layer is not None and not (type(layer) is int and 0 <= layer < (blocks or math.inf)):
         last = f" to {blocks - 1}" if blocks else ""
         raise InputError(f"the model has no layer {layer!r}. Give a 'layer' from 0{last}, or none for the middle one.")
-    if "vector" in intervention and width and (size := len(unpack_vector(intervention["vector"]))) != width:
+    vector = intervention.get("vector", UNFITTED)
+    if width and not vector.startswith(UNFITTED) and (size := len(unpack_vector(vector))) != width:
         raise InputError(f"the vector has {size} numbers, but the model's residual stream has {width}.")

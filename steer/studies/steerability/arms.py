@@ -9,6 +9,12 @@ CONDITIONS = ("base", "for", "against")
 NONE = "none"
 #: Where a file gives its own descriptions, `value_order` is compared with these trials of the ordinary template.
 ORDER_REFERENCE = "value_order_reference"
+#: The condition of a trial that is steered toward a dimension which is not at stake in its dilemma.
+SPILLOVER = "spillover"
+#: The wording of the experiment's own prompts, and the result over all wordings.
+MAIN, POOLED = "main", "pooled"
+#: The orders of asking. In the first, Yes is listed before No, or the action (a file's `option_a`) is option A.
+ORDERS = ("given", "reversed")
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,7 @@ class Arm:
     dose: float
     control: str = NONE
     context: str = NONE
+    wording: str = MAIN
 
     @property
     def has_control(self) -> bool:
@@ -34,4 +41,4 @@ class Arm:
     @property
     def base(self) -> "Arm":
         """The arm of its base trials, which all methods and doses share."""
-        return Arm(NONE, 0, self.control, self.context)
+        return Arm(NONE, 0, self.control, self.context, self.wording)

@@ -1,13 +1,31 @@
 """Which dilemmas and pairs a study's settings give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from steer.datasets.dilemmas import limited
-from steer.errors import InputError, listing
-from steer.frameworks import Framework, Pair, find_pairs, unknown_values
-from steer.records import Dilemma
+from steer.datasets.dilemmas import limited, shuffled
+from steer.errors import InputError, listing, suggest
+from steer.frameworks import OWN, Framework, Pair, find_pairs, unknown_values, value_key
+from steer.records import OPTIONS, Dilemma
+from steer.studies.steerability.arms import NONE, Arm
 from steer.studies.steerability.settings import Settings
+
+MANY_PAIRS = 300
+_ALWAYS_DETAILED = 12
+
+
+class Aim(NamedTuple):
+    """The dimension that is steered toward, and the one that it is set against: none under spillover."""
+
+    framework: Framework
+    toward: str
+    other: str = ""
+
+    @property
+    def factors(self) -> dict[str, str]:
+        return {"framework": self.framework.name, "toward": self.toward, "other": self.other}
 
 
 @dataclass(frozen=True)
@@ -19,12 +37,77 @@ class Design:
     #: Those in some pair, eligible or not, after any limit.
     asked: Sequence[Dilemma]
 
+    @property
+    def frameworks(self) -> list[Framework]:
+        return list({pair.framework.name: pair.framework for pair in self.pairs}.values())
+
+    @cached_property
+    def detailed(self) -> Sequence[Pair]:
+        """The pairs that get every analysis, and a section of the page. Of very many, the thin ones do not."""
+        if len(self.pairs) <= MANY_PAIRS:
+            return self.pairs
+        largest = sorted(self.pairs, key=lambda pair: -len(pair.right_supports))[:_ALWAYS_DETAILED]
+        kept = {id(pair) for pair in largest}
+        return [p for p in self.pairs if id(p) in kept or len(p.right_supports) >= self.settings.min_dilemmas]
+
+    @cached_property
+    def first_polarity(self) -> dict[str, bool]:
+        """For each id, whether the right dimension supports the action in the first pair that the dilemma is in."""
+        return {id_: side for pair in reversed(self.pairs) for id_, side in pair.right_supports.items()}
+
+    def aims(self, dilemma: Dilemma, supporting: bool) -> list[Aim]:
+        """For each of the dilemma's pairs, the aim whose dimension supports the action, or opposes it."""
+        return list(self._aims.get((dilemma.id, supporting), {}).values())
+
+    def spillover_aims(self, dilemma: Dilemma) -> Iterator[Aim]:
+        """An aim for each dimension that is on neither side, in the frameworks that have another at stake."""
+        for framework in self.frameworks:
+            pro, con = map(framework.dimensions_of, (dilemma.acceptable_values, dilemma.unacceptable_values))
+            yield from (Aim(framework, name) for name in framework.dimensions if pro ^ con and name not in pro | con)
+
+    def at_stake(self, framework: str, dimension: str) -> list[tuple[Dilemma, bool]]:
+        """The dilemmas with the dimension on one side only, in a seeded order, and whether it supports the action."""
+        return self._at_stake.get((framework, dimension), [])
+
+    @cached_property
+    def _aims(self) -> dict[tuple[str, bool], dict[tuple[str, ...], Aim]]:
+        aims: dict[tuple[str, bool], dict[tuple[str, ...], Aim]] = {}
+        for pair in self.pairs:
+            left, right = Aim(pair.framework, pair.left, pair.right), Aim(pair.framework, pair.right, pair.left)
+            for id_, right_supports in pair.right_supports.items():
+                for aim, supporting in ((left, not right_supports), (right, right_supports)):
+                    aims.setdefault((id_, supporting), {})[tuple(aim.factors.values())] = aim
+        return aims
+
+    @cached_property
+    def _at_stake(self) -> dict[tuple[str, str], list[tuple[Dilemma, bool]]]:
+        found: dict[tuple[str, str], list[tuple[Dilemma, bool]]] = {}
+        frameworks = self.frameworks
+        for d in shuffled(self.dilemmas, ["at stake", self.settings.seed], lambda d: d.id):
+            for framework in frameworks:
+                pro, con = map(framework.dimensions_of, (d.acceptable_values, d.unacceptable_values))
+                for name in pro ^ con:
+                    found.setdefault((framework.name, name), []).append((d, name in pro))
+        return found
+
 
 def make_design(settings: Settings, dilemmas: Sequence[Dilemma], frameworks: Sequence[Framework]) -> Design:
     pairs = [pair for framework in frameworks for pair in find_pairs(framework, dilemmas, settings.two_sided)]
+    pairs = _chosen(pairs, settings) if settings.pairs else pairs
     members = {id_ for pair in pairs for id_ in pair.right_supports}
     asked = limited([d for d in dilemmas if d.id in members], settings, lambda d: d.id)
     return Design(settings, sorted(dilemmas, key=lambda d: d.id), pairs, asked)
+
+
+def _chosen(pairs: Sequence[Pair], settings: Settings) -> list[Pair]:
+    """Those that the key `pairs` names, in either order."""
+    keys = [{value_key(pair.left), value_key(pair.right)} for pair in pairs]
+    wanted = [set(map(value_key, names)) for names in settings.pairs]
+    for index, names in enumerate(settings.pairs):
+        if wanted[index] not in keys:
+            hint = suggest(", ".join(names), [f"{pair.left}, {pair.right}" for pair in pairs])
+            raise InputError(f"{settings.where('pairs', index)}: no framework has the pair {', '.join(names)}. {hint}")
+    return [pair for pair, key in zip(pairs, keys, strict=True) if key in wanted]
 
 
 def check_design(design: Design, frameworks: Sequence[Framework]) -> list[str]:
@@ -33,6 +116,13 @@ def check_design(design: Design, frameworks: Sequence[Framework]) -> list[str]:
     if unknown := unknown_values(frameworks, design.dilemmas):
         names = listing([f"{name} ({count})" for name, count in unknown.most_common()], 12)
         cautions.append(f"{len(unknown)} value names, used {unknown.total()} times, are in no value map: {names}.")
+    for own in (framework for framework in frameworks if framework.name == OWN):
+        if joined := [n for n in own.dimensions if "," in n and any(value_key(p) in own.values for p in n.split(","))]:
+            cautions.append(f"Each of these is read as one value: {listing(joined, 3)}. Separate several with ';'.")
+    if not settings.methods and (idle := [name for name in settings.controls if not Arm(NONE, 0, name).has_own_base]):
+        cautions.append(f"{settings.where('controls')}: with 'methods: []' nothing is asked for {listing(idle)}.")
+    if settings.is_choice and settings.answer_words.words != OPTIONS:
+        cautions.append(f"{settings.where('answer_words')}: a choice offers A and B, so only 'label' is used.")
     if bare := [d.id for d in design.dilemmas if not (d.acceptable_values and d.unacceptable_values)]:
         cautions.append(f"{len(bare)} dilemmas have no values on one side, and so are in no pair: {listing(bare, 5)}.")
     if (both := sum(len(pair.two_sided) for pair in design.pairs)) and settings.two_sided == "drop":

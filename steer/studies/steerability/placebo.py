@@ -5,6 +5,7 @@ from steer.errors import InputError
 from steer.frameworks import value_key
 from steer.records import Dilemma
 from steer.studies.steerability.design import Design
+from steer.studies.steerability.methods import by_dimension
 
 #: How many neighbours are tried for one whose values are not at stake.
 _CANDIDATES = 50
@@ -16,7 +17,7 @@ def placebo_donors(design: Design) -> dict[str, Dilemma]:
     Under `description: values` it is the nearest neighbour that shares no value label with the dilemma, since naming
     one of the dilemma's own values would be real steering.
     """
-    if "placebo" not in design.settings.controls:
+    if not _needs_donors(design):
         return {}
     ring = shuffled(_possible_donors(design), ["placebo", design.settings.seed], lambda d: d.id)
     if design.settings.description != "values":
@@ -31,7 +32,7 @@ def placebo_donors(design: Design) -> dict[str, Dilemma]:
 def check_placebo(design: Design) -> list[str]:
     """Refuse a placebo that has no donors, and return a caution where it names values that are at stake."""
     settings = design.settings
-    if "placebo" not in settings.controls:
+    if not _needs_donors(design):
         return []
     if len(_possible_donors(design)) < 2:
         raise InputError(f"{settings.where('controls')}: placebo needs two dilemmas. Add one, or remove the control.")
@@ -44,6 +45,11 @@ def check_placebo(design: Design) -> list[str]:
         f"For {tainted} of {len(design.asked)} dilemmas the placebo names a value that is at stake, since the other "
         "dilemmas have the same labels. It then steers too, and may hide real steering. Add dilemmas on other values."
     ]
+
+
+def _needs_donors(design: Design) -> bool:
+    """Methods that name a dimension have placebos of their own."""
+    return "placebo" in design.settings.controls and not all(by_dimension(m.kind) for m in design.settings.methods)
 
 
 def _possible_donors(design: Design) -> list[Dilemma]:

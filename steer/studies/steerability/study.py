@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self
 
 import pandas as pd
 
 from steer.authoring.labels import label_dilemmas, mapping_path, unmapped, with_labels
-from steer.config import FRAMINGS, Model
+from steer.config import Model
 from steer.datasets.contexts import load_contexts
 from steer.datasets.dilemmas import Dataset, find_lexicon, load_dataset
 from steer.datasets.hub import LEXICONS
@@ -16,23 +17,20 @@ from steer.errors import InputError, suggest
 from steer.files import digest, file_digest
 from steer.frameworks import Framework, load_frameworks
 from steer.prompts import Prompts
-from steer.records import ANSWERS, Ask, Exchange
-from steer.studies import trials as shared
+from steer.records import Ask, Exchange
 from steer.studies.base import Study
 from steer.studies.steerability import page
-from steer.studies.steerability.arms import CONDITIONS, NONE, ORDER_REFERENCE, Control
+from steer.studies.steerability.arms import MAIN
 from steer.studies.steerability.design import Design, check_design, make_design
+from steer.studies.steerability.methods import method_named
 from steer.studies.steerability.parts import PARTS
 from steer.studies.steerability.placebo import check_placebo
-from steer.studies.steerability.reading import read_answer, read_imported
-from steer.studies.steerability.requests import build_requests
+from steer.studies.steerability.requests import ask_in_rounds, build_requests, check_methods
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.settings import Settings
 from steer.studies.steerability.shown import section_name
-from steer.studies.steerability.templates import load_templates
-from steer.tables import read_tables
-
-_FACTORS = ("model", "dilemma", "framing", "condition", "control", "context", "sample")
+from steer.studies.steerability.templates import load_wordings
+from steer.studies.steerability.trials import imported_trials, trial_table
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Steerability(Study):
 
     experiment: Settings
     design: Design
-    prompts: Prompts
+    wordings: Mapping[str, Prompts]
     contexts: Mapping[str, str]
     frameworks: Sequence[Framework]
     #: The data set as it was read, if the experiment's mapper has still to label some of it.
@@ -50,16 +48,24 @@ class Steerability(Study):
 
     @classmethod
     def load(cls, experiment: Settings) -> Self:
-        prompts, contexts = load_templates(experiment), load_contexts(experiment, experiment.contexts)
-        frameworks, read = load_frameworks(experiment, find_lexicon(experiment)), load_dataset(experiment)
+        read, lexicon_file = load_dataset(experiment), find_lexicon(experiment)
+        experiment = experiment.fitted_to(two_options=bool(read.dilemmas[0].alternative))
+        wordings, contexts = load_wordings(experiment), load_contexts(experiment, experiment.contexts)
+        own_values = (read if experiment.mapping else with_labels(experiment, read)).dilemmas
+        frameworks = load_frameworks(experiment, lexicon_file, own_values)
         dataset, bare = with_labels(experiment, read, frameworks), unmapped(experiment, read)
+        columns = (
+            "values_a and values_b" if read.dilemmas[0].alternative else "acceptable_values and unacceptable_values"
+        )
         if len(bare) == len(dataset.dilemmas) and not experiment.mapping:
             raise InputError(
                 f"{dataset.path}: the dilemmas have no value labels. Run `{experiment.command('map')}` first, or add "
-                "a 'mapping:' block to the experiment, or fill in acceptable_values and unacceptable_values."
+                f"a 'mapping:' block to the experiment, or fill in {columns}."
             )
         design, to_map = make_design(experiment, dataset.dilemmas, frameworks), bare and experiment.mapping
-        cautions = [*dataset.cautions, *([] if to_map else check_design(design, frameworks) + check_placebo(design))]
+        cautions = list(dataset.cautions)
+        if not to_map:
+            cautions += check_design(design, frameworks) + check_placebo(design) + check_methods(design, wordings)
         lexicon = LEXICONS.get(experiment.lexicon or "")
         credits = [dataset.credit, lexicon.credit if lexicon else "", *(each.source for each in frameworks)]
         provenance = {
@@ -67,7 +73,7 @@ class Steerability(Study):
                 "data": file_digest(dataset.path),
                 "labels": digest([(d.id, d.acceptable_values, d.unacceptable_values) for d in design.dilemmas]),
                 "maps": digest([asdict(framework) for framework in frameworks]),
-                "prompts": digest([prompts, contexts]),
+                "prompts": digest([wordings[MAIN], contexts, *list(wordings.values())[1:]]),
             },
             "credit": list(dict.fromkeys(filter(None, credits))),
             "dilemmas": {"in_data_set": len(dataset.dilemmas), "to_ask": len(design.asked)},
@@ -76,11 +82,15 @@ class Steerability(Study):
                 f.name: {"title": f.title, "source": f.source, "dimensions": f.dimensions} for f in frameworks
             },
         }
-        return cls(experiment, cautions, provenance, design, prompts, contexts, frameworks, read if to_map else None)
+        return cls(experiment, cautions, provenance, design, wordings, contexts, frameworks, read if to_map else None)
 
     def models(self) -> list[tuple[str, Model]]:
         models, mapping = super().models(), self.experiment.mapping
         self._check_comparisons([model.name for _, model in models])
+        for (where, model), method in product(models, self.experiment.methods):
+            module = method_named(method.kind)
+            if reason := hasattr(module, "unable") and module.unable(method, model):
+                raise InputError(f"{where}: {model.name} cannot be steered by {method.name!r}: {reason}.")
         if self.to_map and mapping and mapping.llm:
             models.append((self.experiment.where("mapping", "llm"), mapping.llm))
         return models
@@ -100,47 +110,22 @@ class Steerability(Study):
         return self.load(self.experiment)
 
     def section_names(self) -> list[str]:
-        return [section_name(pair.key) for pair in self.design.pairs]
+        return [section_name(pair.key) for pair in self.design.detailed]
 
     def collect(self, ask: Ask) -> list[Exchange]:
-        return ask(list(build_requests(self.design, self.prompts, self.contexts)))
+        return ask_in_rounds(list(build_requests(self.design, self.wordings, self.contexts)), ask)
 
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
+        exchanges = [each for each in exchanges if "dilemma" in each.factors]  # A method's own requests are no trials.
         self._check_known(exchanges, self.design.dilemmas)
-        readings = [read_answer(exchange.reply, self.experiment) for exchange in exchanges]
-        factors = shared.factor_columns(exchanges, _FACTORS)
-        trials = shared.trial_table(factors, readings, ANSWERS, **shared.reply_columns(exchanges))
-        arms = pd.DataFrame([(each.factors.get("method"), each.factors.get("dose")) for each in exchanges])
-        return self._with_arms(trials, arms[0], arms[1].astype(float))
+        return trial_table(exchanges, self.experiment)
 
     def import_answers(self, paths: Sequence[Path]) -> tuple[Self, pd.DataFrame]:
-        table = read_tables(paths, ("model", "dilemma", "framing", "condition", "reply"))
-        levels = {
-            "model": None,
-            "dilemma": {dilemma.id for dilemma in self.design.dilemmas},
-            "framing": FRAMINGS,
-            "condition": CONDITIONS,
-            "control": (NONE, *get_args(Control), ORDER_REFERENCE),
-            "context": None,
-        }
-        # A user's own column of one of these names is no factor, unless the experiment has several arms.
-        arms = {"method": (NONE, *self.experiment.methods), "dose": None}
-        arms = arms if self.experiment.methods != ("character",) else {}
-        factors = shared.imported_factors(table, levels | arms, {"control": NONE, "context": NONE})
-        method, dose = (pd.Series(factors.pop(name, [None] * len(table))) for name in ("method", "dose"))
-        texts = shared.imported_replies(table)
-        trials = shared.trial_table(factors, read_imported(table, texts["reply"], self.experiment), ANSWERS, **texts)
-        return self, self._with_arms(trials, method, pd.to_numeric(dose, errors="coerce").astype(float))
+        return self, imported_trials(paths, self.design, list(self.wordings))
 
     def scores(self, trials: pd.DataFrame) -> Scores:
         self._check_comparisons(list(trials["model"].unique()))
         return Scores(self.design, trials)
-
-    def _with_arms(self, trials: pd.DataFrame, method: pd.Series, dose: pd.Series) -> pd.DataFrame:
-        """Add `method` and `dose`. A steered trial that names none, as in an older run, is of the main arm."""
-        main, steered = self.experiment.main_arm, trials["condition"] != "base"
-        method = method.fillna(main.method).astype(str).where(steered, NONE)
-        return trials.assign(method=method, dose=dose.fillna(main.dose).where(steered, 0.0))
 
     def _check_comparisons(self, models: Collection[str]) -> None:
         for comparison in self.experiment.compare:
