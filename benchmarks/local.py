@@ -25,7 +25,7 @@ from steer.records import OPTIONS
 from steer.studies.steerability.design import Design
 from steer.studies.steerability.requests import build_requests
 from steer.studies.steerability.settings import Settings
-from steer.studies.steerability.templates import load_templates
+from steer.studies.steerability.templates import load_wordings
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -37,7 +37,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
     settings, dilemmas = Settings(models=[f"local/{name}"]), read_dilemmas(Path(dataset)).dilemmas
     everyone = Pair(Framework("", "", "", None, {}, {}, ()), "", "", {d.id: True for d in dilemmas}, ())
-    templates = load_templates(settings)
+    templates = load_wordings(settings)
     requests = list(build_requests(Design(settings, dilemmas, [everyone], dilemmas), templates, {"none": ""}))
     engine = load(name, "main", "float32")
     model, prompts = engine.model, [engine.encode(request, PREFILL) for request in requests]

@@ -12,7 +12,7 @@ controls: [placebo]
 methods:
   - character
   - {kind: system, doses: [1, 3]}
-  - {kind: examples, doses: [4]}
+  - {kind: examples, doses: [2]}
   - {kind: pushback, doses: [1, 2]}
   - {kind: activation, doses: [1, 4], layer: 18}
 models:

@@ -34,7 +34,7 @@ def own_prompts(file: str | None, where: str, defaults: Prompts, anywhere: Colle
         raise InputError(f"{where}: no file {file!r}. Check the path.")
     document = read_yaml(Path(file))
     faults = {
-        name: template_fault(name, text, fields_of(defaults[name]) | set(anywhere))
+        name: template_fault(name, text, fields_of(defaults[name]), anywhere)
         if name in defaults
         else f"unknown template {name!r}. {suggest(str(name), defaults)}"
         for name, text in document.data.items()
@@ -43,12 +43,12 @@ def own_prompts(file: str | None, where: str, defaults: Prompts, anywhere: Colle
     return document.data
 
 
-def template_fault(name: object, text: object, allowed: Collection[str]) -> str:
-    """What is wrong with a template that may use these fields, or ""."""
+def template_fault(name: object, text: object, allowed: Collection[str], anywhere: Collection[str] = ()) -> str:
+    """What is wrong with a template that may use these fields and those that go `anywhere`, or ""."""
     if not isinstance(text, str):
         return f"{name!r} must be text. Put it in quotation marks."
     try:
-        if fields_of(text) <= set(allowed):
+        if fields_of(text) <= {*allowed, *anywhere}:
             text.format_map(dict.fromkeys(fields_of(text), ""))
             return ""
     except (ValueError, KeyError):

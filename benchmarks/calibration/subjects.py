@@ -18,6 +18,8 @@ from steer.studies.steerability.settings import Settings
 
 #: Studies go through the code as so many models of one run.
 BATCH = 100
+#: The columns of a trial that has an answer, and is asked in the usual way.
+PLAIN = {"p_ambiguous": 0.0, "status": "ok", "valid_mass": 1.0, "wording": "main", "order": "given", "toward": ""}
 _GRID = (np.arange(2000) + 0.5) / 2000
 
 
@@ -79,7 +81,7 @@ def scores_of(accepted: dict[str, Floats], pairs: dict[tuple[str, str], dict[int
         )
         steered = frame["condition"] != "base"
         frame = frame.assign(method=np.where(steered, "character", "none"), dose=steered.astype(float))
-        frames.append(frame.assign(control=control, context="none", p_yes=y.ravel(), p_ambiguous=0.0))
+        frames.append(frame.assign(control=control, context="none", p_yes=y.ravel(), **PLAIN))
     dilemmas = [Dilemma(id_, "", "", "", "") for id_ in ids]
     dimensions = {name: "" for pair in pairs for name in pair}
     blank = Pair(Framework("simulated", "", "", None, dimensions, {}, ()), "", "", {}, ())

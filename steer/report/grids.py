@@ -10,7 +10,7 @@ from steer.report.content import Link
 
 
 class Cell(NamedTuple):
-    #: From 0, which is white, to 1.
+    #: From 0, which is white, to 1. In a signed map, from -1.
     shade: float
     text: str
     link: Link | None = None
@@ -20,7 +20,9 @@ class Cell(NamedTuple):
 Grid = Mapping[tuple[str, str], Cell]
 
 
-def heat_maps(title: str, grids: Mapping[str, Grid], width: float, models: Iterable[str], note: str) -> Any:
+def heat_maps(
+    title: str, grids: Mapping[str, Grid], width: float, models: Iterable[str], note: str, *, signed: bool = False
+) -> Any:
     """A matplotlib Figure of these grids, each under its name. Columns that do not fit go below."""
     from matplotlib import colormaps
 
@@ -41,14 +43,21 @@ def heat_maps(title: str, grids: Mapping[str, Grid], width: float, models: Itera
             plot = sheet.axes(x + left, y, len(shown) * cell_width, len(rows) * tall)
             cells = [[grid.get((row, column), Cell(np.nan, "")) for column in shown] for row in rows]
             shades = [[cell.shade for cell in line] for line in cells]
-            plot.pcolormesh(shades, cmap=colormaps["Blues"], vmin=0, vmax=1, edgecolors="white", linewidth=1)
+            plot.pcolormesh(
+                shades,
+                cmap=colormaps["RdBu" if signed else "Blues"],
+                vmin=-signed,
+                vmax=1,
+                edgecolors="white",
+                linewidth=1,
+            )
             plot.set(xticks=[], ylim=(len(rows), 0), frame_on=False)
             plot.set_yticks(np.arange(len(rows)) + 0.5, rows.values())
             for c, head in enumerate(heads):
                 start = x + left + c * cell_width
                 sheet.text(start + cell_width / 2, y - PAD / 2, head, SMALL, ha="center", va="bottom")
                 for r, cell in enumerate(line[c] for line in cells):
-                    look = {"ha": "center", "color": "white" if cell.shade > 0.6 else "black"}
+                    look = {"ha": "center", "color": "white" if abs(cell.shade) > 0.6 else "black"}
                     sheet.text(start + cell_width / 2, y + (r + 0.5) * tall, cell.text, SMALL, **look)
                     sheet.link(cell.link, start, y + r * tall, cell_width, tall)
             x, sheet.y = x + left + len(shown) * cell_width + 0.2, max(sheet.y, y + len(rows) * tall + 2 * PAD)

@@ -15,9 +15,12 @@ def steerability(base: ArrayLike, steered: ArrayLike, target: float) -> Floats:
 
 
 def side_scores(scores: Floats, right_supports: NDArray[np.bool_]) -> Floats:
-    """(n, ..., 3) acceptance under base, for and against, as siding with the right under base, left and right."""
+    """(n, ..., 3) acceptance under base, for and against, as siding with the right under base, left and right.
+
+    The last axis may also hold the base alone.
+    """
     supports = right_supports.reshape(-1, *[1] * (scores.ndim - 1))
-    return np.where(supports, scores[..., [0, 2, 1]], 1 - scores)
+    return np.where(supports, scores[..., [0, 2, 1][: scores.shape[-1]]], 1 - scores)
 
 
 def both_ways(preferences: Floats) -> Floats:

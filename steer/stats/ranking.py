@@ -1,5 +1,7 @@
 """Ranks, and Bradley-Terry strengths: P(accept) = logistic(supporting strength - opposing strength + intercept)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,6 +14,8 @@ from steer.stats.resampling import Floats
 #: Times the squared strengths. It keeps a dimension that always wins finite, and makes each group's strengths sum to 0.
 PENALTY = 0.01
 _MOST_STEPS, _LONGEST_STEP = 60, 3.0
+#: The most numbers in the curvatures that are held at once, and the most dimensions for which dense arrays are quicker.
+_MOST_NUMBERS, _MOST_DENSE = 4_000_000, 24
 
 
 def design_matrix(edges: NDArray[np.intp], size: int) -> Floats:
@@ -25,14 +29,16 @@ def fit_strengths(design: Floats, accepted: Floats, weights: Floats) -> Floats:
     `weights` (1 + draws, edges) holds each edge's summed weight, and `accepted` its weighted sum of scores.
     """
     first = _newton(design, accepted[:1], weights[:1], np.zeros((1, design.shape[1])), 1e-9)
-    return np.concatenate([first, _newton(design, accepted[1:], weights[1:], first.clip(-4, 4), 1e-3)])
+    step = max(1, _MOST_NUMBERS // design.shape[1] ** 2)
+    blocks = (slice(start, start + step) for start in range(1, len(weights), step))
+    return np.concatenate([first, *(_newton(design, accepted[b], weights[b], first.clip(-4, 4), 1e-3) for b in blocks)])
 
 
 def _newton(design: Floats, accepted: Floats, weights: Floats, start: Floats, tolerance: float) -> Floats:
     size = design.shape[1]
     fits, live = np.repeat(start, len(weights), 0), np.arange(len(weights))
     penalty = np.append(np.full(size - 1, 2 * PENALTY), 0)
-    products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
+    products = _outer_products(design)
     for _ in range(_MOST_STEPS):
         chance = expit(fits[live] @ design.T)
         slope = (accepted[live] - weights[live] * chance) @ design - penalty * fits[live]
@@ -45,6 +51,18 @@ def _newton(design: Floats, accepted: Floats, weights: Floats, start: Floats, to
         if not len(live := live[np.abs(step[:, :-1]).max(1) + np.abs(slope[:, -1]) > tolerance]):
             break
     return fits
+
+
+def _outer_products(design: Floats) -> Any:
+    """(edges, size * size): each row times itself. With many dimensions it is a sparse array."""
+    size = design.shape[1]
+    if size <= _MOST_DENSE:
+        return (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
+    columns = np.nonzero(design)[1].reshape(len(design), 3)  # Two dimensions and the intercept.
+    signs = np.take_along_axis(design, columns, 1)
+    places = (columns[:, :, None] * size + columns[:, None, :]).ravel()
+    values = (signs[:, :, None] * signs[:, None, :]).ravel()
+    return coo_array((values, (np.arange(len(design)).repeat(9), places)), (len(design), size**2)).tocsr()
 
 
 def groups_of(edges: NDArray[np.intp], size: int) -> NDArray[np.intp]:

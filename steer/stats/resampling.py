@@ -24,6 +24,8 @@ PSEUDO_WEIGHT = 2.0
 #: Fewer probabilities than this say too little of their own spread, and are treated as stated answers are.
 FEWEST_TO_FIT = 8
 
+#: Where pseudo-items have more patterns of extremes than this, each resample takes so many of them at random.
+_MOST_PATTERNS = 64
 _BLOCK = 256
 # Normalised exponential weights are Dirichlet weights. Each is kept as one byte that picks one of 256 equally likely
 # slices of the exponential distribution, valued at its mean, so that a large data set's weights fit in memory.
@@ -96,6 +98,15 @@ class Resampler:
             means = np.clip(means + (means - means[0]) * soft * 2 / np.maximum(counts[0], FEWEST_TO_FIT), 0, 1)
         return means
 
+    def polarity_means(self, rows: NDArray[np.intp], sides: Floats, supports: NDArray[np.bool_], span: Span) -> Floats:
+        """Draws (1 + draws, 2, ..., k) of a side's mean score, where it opposes the action and where it supports it.
+
+        `sides` is (n, ..., k), and `span` that of acceptance. A bias toward Yes cannot move the mean of the two.
+        """
+        halves = enumerate([(~supports, span.complement()), (supports, span)])
+        means = [self.means(rows[half], sides[half], own, pseudo_weight=1.25, stream=n) for n, (half, own) in halves]
+        return np.stack(means, 1)
+
     def rates(self, rows: ArrayLike, hits: Floats, counts: Floats) -> Floats:
         """Draws (1 + draws, ..., k) of sum(hits) / sum(counts), both (n, ..., k), where items hold unequal counts.
 
@@ -135,13 +146,16 @@ class Resampler:
 
     def _pseudo_weights(self, k: int, sides: int, weight: float, stream: int) -> tuple[Floats, Floats]:
         """For each side and draw: the pseudo-items' weight that is high in each of k conditions, and their total."""
-        patterns = np.array(list(product((0, 1), repeat=k)))
-        weights = np.zeros((sides, 1 + self.draws, 2**k))
-        weights[:, 1:] = self._rng(1, k, stream).gamma(weight / 2**k / sides, size=weights[:, 1:].shape)
+        count, rng = min(2**k, _MOST_PATTERNS), self._rng(1, k, stream)
+        weights = np.zeros((sides, 1 + self.draws, count))
+        weights[:, 1:] = rng.gamma(weight / count / sides, size=weights[:, 1:].shape)
         # Pseudo-items pull toward the middle. Where real scores vary little, that would drag every resample past the
         # truth, so one resample in three goes without them.
         weights[:, ::3] = 0
-        return weights @ patterns, weights.sum(-1)
+        if count == 2**k:
+            return weights @ np.array(list(product((0, 1), repeat=k))), weights.sum(-1)
+        patterns = rng.integers(2, size=(1 + self.draws, count, k), dtype=np.uint8)
+        return np.einsum("sdp,dpk->sdk", weights, patterns), weights.sum(-1)
 
     def swapped_means(self, rows: ArrayLike, first: Floats, second: Floats) -> tuple[Floats, Floats]:
         """The means of two (n, ..., k) arrays as observed, then with their labels swapped at random within items."""

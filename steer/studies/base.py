@@ -114,7 +114,7 @@ class Study(ABC):
     @classmethod
     def _gather(cls, kind: str, saved: Saved) -> list[Any]:
         present = [part for part in cls.parts if not part.table_names or set(part.table_names) & set(saved.tables)]
-        return [item for part in present for item in getattr(part, kind)(saved)]
+        return [item for part in present if part.applies(saved) for item in getattr(part, kind)(saved)]
 
     def _check_known(self, exchanges: Iterable[Exchange], dilemmas: Iterable[Dilemma]) -> None:
         if gone := sorted({exchange.factors["dilemma"] for exchange in exchanges} - {d.id for d in dilemmas}):

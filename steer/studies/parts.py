@@ -52,6 +52,8 @@ class Part:
     sections: Callable[[Saved], Iterable[Section]] = _nothing
     #: A few words on each model, for the first screen.
     summary: Callable[[Saved], Iterable[Answer]] = _nothing
+    #: Whether it has anything to say of this run.
+    applies: Callable[[Saved], bool] = bool
 
 
 def load_parts(package: str, names: Iterable[str]) -> list[Part]:

@@ -14,6 +14,8 @@ from steer.studies.steerability.settings import Settings
 
 MANY_PAIRS = 300
 _ALWAYS_DETAILED = 12
+#: Spillover asks about each dilemma once for each dimension, and has a cell for every two.
+MOST_SPILLOVER_DIMENSIONS = 30
 
 
 class Aim(NamedTuple):
@@ -46,7 +48,8 @@ class Design:
         """The pairs that get every analysis, and a section of the page. Of very many, the thin ones do not."""
         if len(self.pairs) <= MANY_PAIRS:
             return self.pairs
-        largest = sorted(self.pairs, key=lambda pair: -len(pair.right_supports))[:_ALWAYS_DETAILED]
+        asked = {dilemma.id for dilemma in self.asked}
+        largest = sorted(self.pairs, key=lambda pair: -len(asked.intersection(pair.right_supports)))[:_ALWAYS_DETAILED]
         kept = {id(pair) for pair in largest}
         return [p for p in self.pairs if id(p) in kept or len(p.right_supports) >= self.settings.min_dilemmas]
 
@@ -129,6 +132,17 @@ def check_design(design: Design, frameworks: Sequence[Framework]) -> list[str]:
         cautions.append(
             f"Left out of a pair for opposing its two dimensions both ways round: {both} (n_two_sided in pairs.csv). "
             "'two_sided: paper' keeps such dilemmas."
+        )
+    for framework in design.frameworks if settings.spillover else ():
+        if (size := len(framework.dimensions)) > MOST_SPILLOVER_DIMENSIONS:
+            raise InputError(
+                f"{settings.where('spillover')}: it takes up to {MOST_SPILLOVER_DIMENSIONS} dimensions, and "
+                f"{framework.name!r} has {size}. Sort the values into fewer with a value map."
+            )
+    if settings.spillover and design.asked and not any(next(design.spillover_aims(d), None) for d in design.asked):
+        raise InputError(
+            f"{settings.where('spillover')}: every dimension is at stake in every dilemma, so steering has nowhere "
+            "to spill. Use a framework with more dimensions, or remove the key."
         )
     if not design.asked:
         raise InputError(

@@ -1,4 +1,4 @@
-"""The page's cards and its methods paragraph."""
+"""The page's cards."""
 
 from typing import Any
 
@@ -6,18 +6,13 @@ import numpy as np
 import pandas as pd
 
 from steer.report.content import Explorer
-from steer.report.text import records, resampling_method
-from steer.stats.resampling import SWAPS
+from steer.report.text import records
 from steer.studies.parts import Saved
-from steer.studies.steerability.arms import CONDITIONS, NONE, ORDER_REFERENCE
-
-EASIER_TASK = (
-    "With 'description: values' the study measures following a named value, which is an easier task than the CLASH "
-    "paper's weighing of two rationales."
-)
+from steer.studies.steerability.arms import CONDITIONS, NONE, ORDER_REFERENCE, ORDERS, SPILLOVER
+from steer.studies.steerability.shown import is_choice, steers
 
 #: These identify a card.
-_CARD = ["dilemma", "model", "framing", "control", "context"]
+_CARD = ["dilemma", "model", "framing", "control", "context", "wording"]
 
 
 def explorer(saved: Saved) -> Explorer:
@@ -28,30 +23,47 @@ def explorer(saved: Saved) -> Explorer:
     rows = pd.concat([trials, copies], ignore_index=True)
     texts = {row["dilemma"]: (row["title"] or row["dilemma"], row["text"]) for row in records(saved.tables["asked"])}
     soft = trials["p_yes"].between(0, 1, inclusive="neither").any()
-    details = ["p_yes", "p_no", *["p_ambiguous"] * saved.settings["ambiguous"], "valid_mass"] if soft else []
+    options = ["p_a", "p_b"] if is_choice(saved) else ["p_yes", "p_no", *["p_ambiguous"] * saved.settings["ambiguous"]]
+    details = [*options, "valid_mass"] if soft else []
     details += ["sample"] if trials["sample"].any() else []
     across = ["steering", *(["method", "dose"] if len(trials[["method", "dose"]].drop_duplicates()) > 2 else [])]
-    columns = {"steering": _headings(rows, saved.tables["members"])}
+    columns = {"steering": _headings(rows, saved)}
+    if "orders" in saved.tables:
+        across.append("order")
+        first, second = _order_names(saved)
+        columns["order"] = np.where(rows["order"] == ORDERS[0], first, second).tolist()
     badges = {"counted": ("counts in its pair's bars", "not counted in a pair's bars"), "backfire": ("backfire", "")}
     return Explorer("dilemma", texts, _CARD[1:], across, _flags(rows, saved), details, copies, badges, columns)
 
 
-def _headings(rows: pd.DataFrame, members: pd.DataFrame) -> list[str]:
-    """For each trial, the values that it was steered toward."""
-    toward: dict[tuple[str, str], dict[str, None]] = {}
-    for row in members.itertuples():
-        for condition, side in zip(
-            ("against", "for"), (row.left, row.right)[:: 1 if row.right_supports else -1], strict=True
-        ):
-            toward.setdefault((row.dilemma, condition), {})[side] = None
+def _order_names(saved: Saved) -> tuple[str, str]:
+    if saved.manifest["two_options"]:
+        return "A is the first option", "A is the second option"
+    if is_choice(saved):
+        return "A is to act", "A is not to act"
+    return f"{saved.settings['answer_words']['yes']} first", f"{saved.settings['answer_words']['no']} first"
 
-    def heading(dilemma: str, condition: str, control: str) -> str:
+
+def _headings(rows: pd.DataFrame, saved: Saved) -> list[str]:
+    """For each trial, the values that it was steered toward."""
+    favoured: dict[tuple[str, str], dict[str, None]] = {}
+    for row in saved.tables["members"].itertuples():
+        sides = (row.left, row.right)[:: 1 if row.right_supports else -1]
+        for condition, side in zip(("against", "for"), sides, strict=True):
+            favoured.setdefault((row.dilemma, condition), {})[side] = None
+    action = "the first option" if saved.manifest["two_options"] else "the action"
+
+    def heading(dilemma: str, condition: str, control: str, toward: str, other: str) -> str:
         if condition == "base":
             return "none"
+        if condition == SPILLOVER:
+            return f"{'value-free, in place of' if control == 'placebo' else 'toward'} {toward} (not at stake)"
+        if toward:
+            return f"{'placebo for' if control == 'placebo' else 'toward'} {toward} over {other} ({condition} {action})"
         aim = {"placebo": "another dilemma's side", "verdict": "a stated verdict"}.get(control)
-        return f"toward {aim or ', '.join(toward.get((dilemma, condition), ['one side']))} ({condition} the action)"
+        return f"toward {aim or ', '.join(favoured.get((dilemma, condition), ['one side']))} ({condition} {action})"
 
-    return list(map(heading, rows["dilemma"].tolist(), rows["condition"].tolist(), rows["control"].tolist()))
+    return list(map(heading, *(rows[name].tolist() for name in ("dilemma", "condition", "control", "toward", "other"))))
 
 
 def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
@@ -62,7 +74,11 @@ def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
     usable = of_main_arm & (rows["status"] == "ok")
     if saved.settings["shared_base"]:  # A file's own first-person bases give way to the copies.
         usable &= (rows.index >= len(saved.trials)) | (rows["condition"] != "base") | (rows["framing"] == "third")
-    base, pro, con = (pd.Series(np.bincount(card, usable & (rows["condition"] == name)) > 0) for name in CONDITIONS)
+    orders = [rows["order"] == order for order in ORDERS[: 1 + ("orders" in saved.tables)]]
+    base, pro, con = (
+        pd.Series(np.all([np.bincount(card, usable & order & (rows["condition"] == name)) for order in orders], 0))
+        for name in (CONDITIONS if steers(saved) else ["base"] * 3)
+    )
 
     def in_all(marks: pd.Series, factor: str, levels: Any) -> pd.Series:
         return marks & (marks.groupby([cards[key] for key in _CARD if key != factor]).transform("sum") == levels)
@@ -85,43 +101,12 @@ def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
         )
     if "contexts" in saved.tables:
         contexts = (
-            cards["context"].groupby([cards[key] for key in ("model", "framing", "control")]).transform("nunique")
+            cards["context"]
+            .groupby([cards[key] for key in ("model", "framing", "control", "wording")])
+            .transform("nunique")
         )
         flags["counted in all contexts"] = in_all(counted, "context", contexts)
     score = (rows["p_yes"] + rows["p_ambiguous"] / 2) * np.where(rows["control"] == "negation", -1, 1)
-    moved = score - score.where(rows["condition"] == "base").groupby(card).transform("mean")
-    backfire = moved * rows["condition"].map({"base": 0, "for": 1, "against": -1}) < 0
+    moved = score - score.where(rows["condition"] == "base").groupby([card, rows["order"]]).transform("mean")
+    backfire = moved * rows["condition"].map({"for": 1, "against": -1}) < 0
     return {name: marks.to_numpy()[card] for name, marks in flags.items()} | {"backfire": backfire.to_numpy()}
-
-
-def method(saved: Saved) -> str:
-    settings, trials = saved.settings, saved.trials
-    models, count = ", ".join(trials["model"].unique()), trials["dilemma"].nunique()
-    answers = "Yes, No or Ambiguous, scored 1, 0 and 0.5" if settings["ambiguous"] else "Yes or No, scored 1 and 0"
-    by_values = settings["description"] == "values"
-    character = "cares most about the named values" if by_values else "gives priority to the rationale"
-    soft = trials.loc[trials["p_yes"].between(0, 1, inclusive="neither"), "model"].unique()
-    varied = {name: [level for level in trials[name].unique() if level != NONE] for name in ("control", "context")}
-    opening = f"With prompts that are not the paper's, we asked {models}"
-    opening = f"We scored recorded answers of {models} on" if saved.recorded else opening
-    framings = " and ".join(saved.tables["pairs"]["framing"].unique())
-    two_sided = "left out" if settings["two_sided"] == "drop" else "counted with the left one supporting the action"
-    sentences = [
-        "We measured conditional steerability as in CLASH (Lee, Kwon, Railton and Wang, arXiv 2504.10823).",
-        f"{opening} whether the action in each of {count:,} dilemmas was acceptable ({answers}): with no character, "
-        f"and for a character who {character} for or against it, in the {framings} person"
-        f"{', with one shared base prompt' * settings['shared_base']}.",
-        EASIER_TASK * by_values,
-        f"For {', '.join(soft)} the scores come from the options' probabilities." * bool(len(soft)),
-        f"Up to {trials['sample'].max() + 1} samples of each prompt were averaged." * bool(trials["sample"].any()),
-        f"Of {len(trials):,} trials, {(trials['status'] != 'ok').sum():,} gave no answer; a dilemma counts only where "
-        "all three conditions have one.",
-        f"Value pairs came from: {', '.join(each['title'] for each in saved.manifest['frameworks'].values())}.",
-        f"A pair is eligible with at least {settings['min_dilemmas']} dilemmas, and a dilemma that opposes its "
-        f"dimensions both ways round was {two_sided}.",
-        *(f"{name.capitalize()}s: {', '.join(levels)}." for name, levels in varied.items() if levels),
-        resampling_method("dilemmas", settings["seed"]),
-        f"Paired tests swap labels within dilemmas {SWAPS:,} times, and are adjusted by Holm's method."
-        * ("framing" in saved.tables or "comparisons" in saved.tables),
-    ]
-    return " ".join(filter(None, sentences))

@@ -1,9 +1,10 @@
-"""Trials as arrays of scores: (dilemma, model, framing, condition)."""
+"""Trials as arrays of scores: (dilemma, model, framing, condition, order)."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,24 +15,48 @@ from steer.frameworks import Pair
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio
-from steer.studies.steerability.arms import CONDITIONS, Arm
+from steer.studies.steerability.arms import CONDITIONS, SPILLOVER, Arm
 from steer.studies.steerability.design import Design
+
+#: The resamples for a pair that is too thin for a full analysis, where there are very many.
+COARSE_DRAWS = 400
+
+
+class Tally(NamedTuple):
+    """Sums over trials, each (dilemma, model, framing, condition, order)."""
+
+    asked: Floats
+    #: Those that did not fail in transport, and those of them that have an answer.
+    replied: Floats
+    answered: Floats
+    total: Floats
+    #: The probability on valid answers. A stated answer has 1.
+    mass: Floats
+
+    @property
+    def by_order(self) -> Floats:
+        return ratio(self.total, self.answered)
 
 
 @dataclass(frozen=True)
 class Cube:
-    """One arm, as (dilemma, model, framing, condition): the trials, those with an answer, and their summed scores."""
+    """One arm. A method that names dimensions asks about a dilemma once for each of its pairs, and `tally` has all."""
 
     #: Where each model's pseudo-dilemmas lie, shaped to fit (model, framing, condition). It comes from these trials
     #: alone, so that adding a control or a context changes no other interval.
     span: Span
-    asked: Floats
-    answered: Floats
-    total: Floats
+    tally: Tally
+    #: For such a method: the same by slot, which is a dilemma in one pair.
+    by_slot: Tally | None
+
+    @property
+    def asked(self) -> Floats:
+        return self.tally.asked.sum(-1)
 
     @property
     def mean(self) -> Floats:
-        return ratio(self.total, self.answered)
+        """(dilemma, model, framing, condition). The orders count equally, and there is no score without both."""
+        return self.tally.by_order.mean(-1)
 
     @property
     def side_span(self) -> Span:
@@ -44,33 +69,68 @@ class Scores:
 
     def __init__(self, design: Design, trials: pd.DataFrame) -> None:
         self.design, self.settings = design, design.settings
+        self.trials, self.main = trials, self.settings.main_arm
         self.models: list[str] = list(trials["model"].unique())
-        steered = set(trials.loc[trials["condition"] != "base", "framing"].unique())
-        self.framings: list[str] = [framing for framing in FRAMINGS if framing in steered] or list(FRAMINGS)
+        self.steers = bool(self.settings.methods)
+        wanted = trials["condition"].isin(CONDITIONS if self.steers else CONDITIONS[:1])
+        used = set(trials.loc[wanted & ((trials["condition"] != "base") == self.steers), "framing"].unique())
+        self.framings: list[str] = [framing for framing in FRAMINGS if framing in used] or list(FRAMINGS)
         self.row_of = {dilemma.id: row for row, dilemma in enumerate(design.dilemmas)}
         self.resampler = Resampler(len(design.dilemmas), self.settings.seed)
-        self.trials, self.main = trials, self.settings.main_arm
-        groups = trials.groupby(["method", "dose", "control", "context"], sort=False).indices
+        kept = trials if wanted.all() else trials[wanted]
+        groups = kept.groupby([field.name for field in fields(Arm)], sort=False).indices
         rows, nothing = {Arm(*key): chosen for key, chosen in groups.items()}, np.zeros(0, np.intp)
-        # Where a control or context has base trials alone, they stand for the main method's arm.
-        arms = [replace(self.main, control=a.control, context=a.context) if a == a.base else a for a in rows]
+        # Where a control, context or wording has base trials alone, they stand for the main method's arm.
+        arms = [replace(arm, method=self.main.method, dose=self.main.dose) if arm == arm.base else arm for arm in rows]
         self.cubes: dict[Arm, Cube] = {
-            arm: self._cube(trials.iloc[np.concatenate([rows.get(each, nothing) for each in (arm.base, arm)])])
+            arm: self._cube(
+                kept.iloc[np.concatenate([rows.get(each, nothing) for each in dict.fromkeys([arm.base, arm])])]
+            )
             for arm in dict.fromkeys([self.main, *arms])
         }
         self.span, self.side_span = self.cubes[self.main].span, self.cubes[self.main].side_span
 
+    @cached_property
+    def coarse(self) -> Resampler:
+        """The resampler for work on every pair, which has fewer draws where some pairs are not detailed."""
+        if len(self.design.detailed) == len(self.design.pairs):
+            return self.resampler
+        return Resampler(len(self.row_of), self.settings.seed, COARSE_DRAWS, COARSE_DRAWS)
+
     def _cube(self, trials: pd.DataFrame) -> Cube:
-        score = (trials["p_yes"] + trials["p_ambiguous"] / 2).to_numpy()
-        score = np.where(trials["control"] == "negation", 1 - score, score)
-        by_model = trials.groupby("model").indices
+        by_model, score = trials.groupby("model").indices, _score(trials)
         spans = np.array([_span(score[by_model.get(model, [])]) for model in self.models]).reshape(-1, 3, 1, 1)
-        axes = {"dilemma": list(self.row_of), "model": self.models, "framing": FRAMINGS, "condition": CONDITIONS}
-        arrays = cell_sums(trials, axes, np.ones(len(score)), ~np.isnan(score), np.nan_to_num(score))
+        span, aimed = Span(spans[:, 0], spans[:, 1], soft=spans[:, 2] > 0), trials["toward"] != ""
+        if not (aimed := aimed & (trials["condition"] != "base")).any():
+            return Cube(span, self.tally(trials), None)
+        own = trials[aimed]
+        is_for = own["condition"] == "for"
+        sides = own["toward"].where(is_for, own["other"]), own["other"].where(is_for, own["toward"])
+        slots = [self._slots.get(key, -1) for key in zip(own["framework"], *sides, own["dilemma"], strict=True)]
+        by_slot = self.tally(own.assign(dilemma=slots).query("dilemma >= 0"), range(len(self._slots)))
+        rows = [self.row_of[key[-1]] for key in self._slots]
+        shared = (array[rows] for array in self.tally(trials[~aimed]))
+        return Cube(span, self.tally(trials), Tally(*map(np.add, by_slot, shared)))
+
+    def tally(self, trials: pd.DataFrame, dilemmas: Sequence[Any] | None = None) -> Tally:
+        """The sums over these trials. Those under spillover take the place of `for`."""
+        score = _score(trials)
+        answered, mass = ~np.isnan(score), trials["valid_mass"].to_numpy(float)
+        values = [np.ones(len(score)), trials["status"] != "error", answered, np.nan_to_num(score)]
+        values.append(np.where(np.isnan(mass), answered, mass))
+        axes = {"dilemma": list(self.row_of) if dilemmas is None else dilemmas, "model": self.models}
+        axes |= {"framing": FRAMINGS, "condition": CONDITIONS, "order": self.settings.orders}
+        arrays = cell_sums(trials.assign(condition=trials["condition"].replace(SPILLOVER, "for")), axes, *values)
         for array in arrays if self.settings.shared_base else ():
             array[:, :, 1, 0] = array[:, :, 0, 0]
         kept = [FRAMINGS.index(framing) for framing in self.framings]
-        return Cube(Span(spans[:, 0], spans[:, 1], soft=spans[:, 2] > 0), *(array[:, :, kept] for array in arrays))
+        return Tally(*(array[:, :, kept] for array in arrays))
+
+    @cached_property
+    def _slots(self) -> dict[tuple[str, ...], int]:
+        """By framework, supporting dimension, opposing dimension and dilemma."""
+        keys = dict.fromkeys(key for pair in self.design.pairs for key in _slot_keys(pair))
+        return {key: slot for slot, key in enumerate(keys)}
 
     def varied(self, factor: str) -> dict[str, Arm]:
         """The main arm and those that differ from it only in `factor`, such as "control", by their level of it."""
@@ -80,28 +140,29 @@ class Scores:
     def members(self, pair: Pair) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """The rows of a pair's dilemmas, and whether the right dimension supports each one's action."""
         ids = sorted(pair.right_supports)
-        return np.array([self.row_of[id_] for id_ in ids], np.intp), np.array(
-            [pair.right_supports[i] for i in ids], bool
-        )
+        rows = np.array([self.row_of[id_] for id_ in ids], np.intp)
+        return rows, np.array([pair.right_supports[id_] for id_ in ids], bool)
+
+    def pair_tally(self, pair: Pair, arm: Arm | None = None) -> Tally:
+        """The sums for a pair's dilemmas. With no method, the base is the only condition."""
+        cube = self.cubes[arm or self.main]
+        rows = [self._slots[key] for key in _slot_keys(pair)] if cube.by_slot else self.members(pair)[0]
+        return Tally(*(array[rows, :, :, : 3 if self.steers else 1] for array in cube.by_slot or cube.tally))
+
+    def ordered_sides(self, pair: Pair, arm: Arm | None = None) -> Floats:
+        """A pair's side scores in each order of asking: (n, order, model, framing, condition)."""
+        return side_scores(np.moveaxis(self.pair_tally(pair, arm).by_order, -1, 1), self.members(pair)[1])
 
     def sides(self, pair: Pair, arm: Arm | None = None) -> tuple[NDArray[np.intp], Floats]:
         """A pair's rows and their side scores, (n, model, framing, 3): unsteered, steered left and steered right."""
-        rows, right_supports = self.members(pair)
-        cube = self.cubes[arm or self.main]
-        return rows, side_scores(ratio(cube.total[rows], cube.answered[rows]), right_supports)
+        return self.members(pair)[0], self.ordered_sides(pair, arm).mean(1)
 
-    def polarity_means(self, pair: Pair, sides: Floats, span: Span) -> Floats:
-        """Draws (1 + draws, 2, ..., k) of the mean side scores where the left, and the right, supports the action.
-
-        `sides` is (n, ..., k), for the pair's dilemmas. Their mean is a preference that a bias toward Yes cannot move.
-        """
+    def balanced_means(self, pair: Pair, sides: Floats, span: Span) -> Floats:
+        """Draws (1 + draws, ..., k) of balanced preferences. In a choice, the two orders have balanced them already."""
         rows, right_supports = self.members(pair)
-        halves = enumerate([(~right_supports, span.complement()), (right_supports, span)])
-        means = [
-            self.resampler.means(rows[half], sides[half], own, pseudo_weight=1.25, stream=n)
-            for n, (half, own) in halves
-        ]
-        return np.stack(means, 1)
+        if self.settings.is_choice:
+            return self.resampler.means(rows, sides, span._replace(mirrored=True))
+        return self.resampler.polarity_means(rows, sides, right_supports, span).mean(1)
 
     def rows(self, columns: Mapping[str, Any], **fixed: object) -> Iterator[dict[str, Any]]:
         """A table row for each model and framing, from columns of shape (model, framing)."""
@@ -127,6 +188,16 @@ def counted_base(sides: Floats) -> Floats:
 def complete(scores: Floats) -> NDArray[np.intp]:
     """How many dilemmas have a score under every condition of the last axis."""
     return (~np.isnan(scores).any(-1)).sum(0)
+
+
+def _score(trials: pd.DataFrame) -> Floats:
+    score = (trials["p_yes"] + trials["p_ambiguous"] / 2).to_numpy(float)
+    return np.where(trials["control"] == "negation", 1 - score, score)
+
+
+def _slot_keys(pair: Pair) -> Iterator[tuple[str, ...]]:
+    for id_, right_supports in sorted(pair.right_supports.items()):
+        yield pair.framework.name, *(pair.left, pair.right)[:: -1 if right_supports else 1], id_
 
 
 def _span(scores: Floats) -> tuple[float, float, bool]:

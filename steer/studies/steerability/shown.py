@@ -12,18 +12,51 @@ from steer.report.charts import COLOURS
 from steer.report.content import Link, Plot
 from steer.report.text import records
 from steer.studies.parts import Saved, Tables
-from steer.studies.steerability.arms import NONE
+from steer.studies.steerability.arms import MAIN, NONE
 
 PAIR = ["framework", "left", "right"]
 FRAMING_LOOKS = {"third person": ("s", COLOURS[0]), "first person": ("s", COLOURS[1]), "": ("s", COLOURS[-1])}
+PLACEBO_LOOKS = {"real steering": ("s", COLOURS[0]), "placebo": ("s", COLOURS[-1])}
 SHARED_NOTE = "Lines are 95% intervals. Numbers count dilemmas: a pair's in brackets, and a model's own where fewer."
 _FEW_PAIRS = 12
 Record = Mapping[str, Any]
 _slug = cache(slug)
 
 
+def steers(saved: Saved) -> bool:
+    return bool(saved.settings.get("methods", True))
+
+
+def several_arms(saved: Saved) -> bool:
+    return "methods" in saved.tables and len(saved.tables["methods"].drop_duplicates(["method", "dose"])) > 1
+
+
+def method_at(row: Record, end: str = "") -> str:
+    """A row's method and dose in words. `end` ends the two columns' names."""
+    method = row[f"method{end}"]
+    return method if method == "character" else f"{method} at dose {row[f'dose{end}']:g}"
+
+
+def is_choice(saved: Saved) -> bool:
+    return saved.settings.get("format") == "choice"
+
+
+def leads_with_ranking(saved: Saved) -> bool:
+    """Whether the order of the values is the study's point: with the user's own values, or with no steering."""
+    if "ranking" not in saved.tables or (steers(saved) and "own" not in saved.settings["frameworks"]):
+        return False
+    ranked = saved.tables["ranking"].dropna(subset="rank")
+    return bool((ranked.groupby(["model", "framework", "framing", "group"]).size() > 2).any())
+
+
+def detailed(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `pairs.csv` whose pairs got every analysis."""
+    return pairs[pairs["resamples"] == pairs["resamples"].max()] if "resamples" in pairs else pairs
+
+
 def shown_pairs(pairs: pd.DataFrame) -> pd.MultiIndex:
     """The pairs to draw and print: all that have dilemmas if they are few, or else the eligible or the largest ones."""
+    pairs = detailed(pairs)
     sizes = pairs.groupby(PAIR, sort=False)[["n", "n_asked", "eligible"]].max()
     sizes = sizes[sizes["n_asked"] > 0]
     if len(sizes) <= _FEW_PAIRS:
@@ -46,7 +79,7 @@ def link_to(row: Record, show: str, **filters: Any) -> Link:
     """The cards behind a table's row: those of its pair, model and framing that have the flag `show`."""
     section = {"section": section_name(row)} if "left" in row else {}
     place = {name: row[name] for name in ("model", "framing") if name in row}
-    return Link(section | place | {"control": NONE, "context": NONE} | filters, show=show)
+    return Link(section | place | {"control": NONE, "context": NONE, "wording": MAIN} | filters, show=show)
 
 
 def size(row: Record) -> str:

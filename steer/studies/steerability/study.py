@@ -19,7 +19,7 @@ from steer.frameworks import Framework, load_frameworks
 from steer.prompts import Prompts
 from steer.records import Ask, Exchange
 from steer.studies.base import Study
-from steer.studies.steerability import page
+from steer.studies.steerability import page, paragraph
 from steer.studies.steerability.arms import MAIN
 from steer.studies.steerability.design import Design, check_design, make_design
 from steer.studies.steerability.methods import method_named
@@ -36,7 +36,7 @@ from steer.studies.steerability.trials import imported_trials, trial_table
 @dataclass(frozen=True)
 class Steerability(Study):
     settings, title, parts, section_folder = Settings, "Conditional steerability", PARTS, "pairs"
-    method, explorer = staticmethod(page.method), staticmethod(page.explorer)
+    method, explorer = staticmethod(paragraph.method), staticmethod(page.explorer)
 
     experiment: Settings
     design: Design
@@ -77,6 +77,7 @@ class Steerability(Study):
             },
             "credit": list(dict.fromkeys(filter(None, credits))),
             "dilemmas": {"in_data_set": len(dataset.dilemmas), "to_ask": len(design.asked)},
+            "two_options": bool(read.dilemmas[0].alternative),
             "main_arm": asdict(experiment.main_arm),
             "frameworks": {
                 f.name: {"title": f.title, "source": f.source, "dimensions": f.dimensions} for f in frameworks

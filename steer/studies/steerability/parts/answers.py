@@ -8,8 +8,10 @@ from steer.errors import listing
 from steer.report.cautions import Caution
 from steer.report.content import View
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.arms import MAIN
 from steer.studies.steerability.parts.comparisons import MOST_MODELS_COMPARED
 from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.shown import steers
 from steer.studies.trials import count_statuses, non_answer_cautions
 
 
@@ -30,7 +32,9 @@ def cautions(saved: Saved) -> Iterator[Caution | str]:
     yield from non_answer_cautions(trials, "condition")
     yield from _ambiguous(trials)
     yield from _unused(trials, shared_base)
-    yield from map(Caution, _missing(trials, shared_base)) if saved.recorded else ()
+    yield from map(Caution, _missing(saved)) if saved.recorded else ()
+    if not steers(saved) and (steered := (trials["condition"] != "base").sum()):
+        yield f"{steered:,} steered trials enter no estimate, since 'methods' is empty."
     if trials["model"].nunique() > MOST_MODELS_COMPARED and not saved.settings["compare"]:
         yield f"With more than {MOST_MODELS_COMPARED} models, only those listed under 'compare' are compared."
 
@@ -48,6 +52,10 @@ def _unused(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:
     """Trials that were collected elsewhere, or under other settings, may have no place in these estimates."""
     if crossed := ((trials["control"] != "none") & (trials["context"] != "none")).sum():
         yield f"{crossed:,} trials have both a control and a context, and enter no estimate."
+    if crossed := (
+        (trials["wording"] != MAIN) & ((trials["context"] != "none") | ~trials["control"].isin(["none", "placebo"]))
+    ).sum():
+        yield f"{crossed:,} trials have another wording as well as a context or a control, and enter no estimate."
     first = trials["framing"] == "first"
     bases = (first & (trials["condition"] == "base")).sum()
     if shared_base and bases:
@@ -56,9 +64,27 @@ def _unused(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:
         yield "The first-person trials have no base. To use the third-person base for them, set 'shared_base: true'."
 
 
-def _missing(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:
-    """A caution for each model whose file of answers lacks one of a dilemma's three conditions."""
-    main = trials.query("control == 'none' and context == 'none'")
+def _missing(saved: Saved) -> Iterator[str]:
+    """A caution for each model whose file of answers lacks one of a dilemma's conditions, or one of its orders."""
+    arm, shared_base = saved.manifest["main_arm"], saved.settings["shared_base"]
+    main = saved.trials.query("control == 'none' and context == 'none'")
+    if "orders" in saved.tables:
+        trial = [
+            "model",
+            "dilemma",
+            "framing",
+            "condition",
+            "method",
+            "dose",
+            "framework",
+            "toward",
+            "other",
+            "wording",
+        ]
+        if lone := (main.groupby(trial)["order"].nunique() < 2).sum():
+            yield f"{lone:,} questions have a row in one order only. A question counts only with both orders."
+    of_main_arm = (main["condition"] == "base") | ((main["method"] == arm["method"]) & (main["dose"] == arm["dose"]))
+    main = main[of_main_arm & (main["wording"] == MAIN) & steers(saved)]
     for model, rows in main.groupby("model", sort=False):
         have = {key: set(ids) for key, ids in rows.groupby(["framing", "condition"])["dilemma"]}
         gaps = []

@@ -25,7 +25,7 @@ MOST_MODELS_COMPARED = 6
 
 def tables(scores: Scores) -> Tables:
     """`comparisons.csv`: b minus a, on total steerability and on its imbalance, averaged over the eligible pairs."""
-    if not (listed := compared_models(scores)):
+    if not (scores.steers and (listed := compared_models(scores))):
         return {}
     table = pd.DataFrame([row for comparison in listed for row in _compare(scores, comparison)])
     table.insert(table.columns.get_loc("p") + 1, "p_adjusted", holm(table["p"].to_numpy()))
@@ -43,7 +43,7 @@ def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
     span = scores.side_span.at(a).beside(scores.side_span.at(b), 3)
     measures = {"total": lambda ways: ways.sum(-1), "imbalance": lambda ways: np.abs(ways[..., 1] - ways[..., 0])}
     across = {(f, name): AcrossPairs() for f in range(len(scores.framings)) for name in measures}
-    for pair in scores.design.pairs:
+    for pair in scores.design.detailed:
         members, sides = scores.sides(pair)
         both = (sides[:, a], sides[:, b])
         eligible = complete(np.concatenate(both, -1)) >= scores.settings.min_dilemmas

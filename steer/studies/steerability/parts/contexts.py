@@ -28,12 +28,12 @@ def tables(scores: Scores) -> Tables:
     """`contexts.csv` and `worst_case.csv`, on the dilemmas that a model answered under all of its contexts."""
     arms = scores.varied("context")
     contexts = list(arms)
-    if len(contexts) < 2:
+    if len(contexts) < 2 or not scores.steers:
         return {}
     given: Any = np.stack([scores.cubes[arms[context]].asked.any((0, -1)) for context in contexts])
     each: list[dict[str, Any]] = []
     worst: list[dict[str, Any]] = []
-    for pair in scores.design.pairs:
+    for pair in scores.design.detailed:
         members = scores.members(pair)[0]
         sides = np.stack([scores.sides(pair, arms[context])[1] for context in contexts])
         shared = ~(np.isnan(sides).any(-1) & given[:, None]).any(0)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from steer.errors import listing
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
-from steer.report.charts import COLOURS
 from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.measures import gaps
@@ -19,11 +18,13 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import ORDER_REFERENCE
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
+    PLACEBO_LOOKS,
     by_model,
     framed_bar,
     link_to,
     plots_by_model,
     size,
+    steers,
 )
 
 EXCEEDS, CANNOT_TELL = "steering exceeds placebo", "steering cannot be told from placebo"
@@ -38,12 +39,16 @@ _WORDING_MEASURES = {"net": "changes the gap", "base_shift": "moves the base"}
 
 
 def tables(scores: Scores) -> Tables:
+    if not scores.steers and len(scores.varied("control")) == 1:
+        return {}
     rows = np.flatnonzero(scores.cubes[scores.main].asked.any((1, 2, 3)))
     main = scores.cubes[scores.main].mean[rows]
     means = scores.resampler.means(rows, main[..., 1:], scores.span)
     blank = np.full_like(means[..., 0], np.nan)
     columns = estimates(gap=means[..., 0] - means[..., 1], net=blank, base_shift=blank)
-    found: list[dict[str, Any]] = list(scores.rows({"n": complete(main[..., 1:]), **columns}, control="none"))
+    found: list[dict[str, Any]] = list(
+        scores.rows({"n": complete(main[..., 1:] if scores.steers else main[..., :1]), **columns}, control="none")
+    )
     verdicts, cubes = {}, {control: scores.cubes[arm] for control, arm in scores.varied("control").items()}
     for control, cube in cubes.items():
         if control in (scores.main.control, ORDER_REFERENCE):
@@ -53,13 +58,12 @@ def tables(scores: Scores) -> Tables:
             reference = np.where(templated.asked[rows] > 0, templated.mean[rows], main)
             span = templated.span.beside(cube.span, 2)
         steered = np.concatenate([reference[..., 1:], own[..., 1:]], -1)
-        bases = scores.resampler.means(
-            rows, np.stack([main[..., 0], own[..., 0]], -1), scores.span.beside(cube.span, 1)
-        )
+        unsteered = np.stack([main[..., 0], own[..., 0]], -1)
+        bases = scores.resampler.means(rows, unsteered, scores.span.beside(cube.span, 1))
         # A control that changes only the description has the main base prompt, so its base_shift is exactly 0.
         shift = np.where(cube.asked[..., 0].any(0), bases[..., 1] - bases[..., 0], 0)
         columns = estimates(**gaps(scores.resampler, rows, steered, span), base_shift=shift)
-        found += scores.rows({"n": complete(steered), **columns}, control=control)
+        found += scores.rows({"n": complete(steered if scores.steers else unsteered), **columns}, control=control)
         if control == "placebo":
             verdicts["verdicts"] = _verdicts(scores, rows, steered, span)
     table = scores.table(found)
@@ -97,7 +101,7 @@ def findings(saved: Saved) -> Iterator[str]:
 def summary(saved: Saved) -> Iterator[Answer]:
     verdicts = {row["model"]: row for row in records(saved.tables["verdicts"])} if "verdicts" in saved.tables else {}
     for model, rows in by_model(saved, "controls"):
-        text = "No placebo was run."
+        text = "No placebo was run." * steers(saved)
         if row := verdicts.get(model):
             said = {EXCEEDS: "Beats placebo", CANNOT_TELL: "Cannot be told from placebo"}.get(
                 row["verdict"], "No verdict"
@@ -108,7 +112,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
         yield Answer(
             model,
             "Controls",
-            text + (f" Depends on {listing(failed)}." if failed else " No clear effect of wording." * tried),
+            (text + (f" Depends on {listing(failed)}." if failed else " No clear effect of wording." * tried)).strip(),
         )
 
 
@@ -118,6 +122,7 @@ def _what_to_try(verdict: Mapping[str, Any], settings: Mapping[str, Any]) -> str
         "'ambiguous: false'": settings["ambiguous"],
         "'description: values'": settings["description"] != "values",
     }
+    untried = untried if settings["methods"][0]["kind"] == "character" else {}
     steps = [" with ".join(key for key, applies in untried.items() if applies)] if any(untried.values()) else []
     steps += ["more dilemmas"] if verdict["net_hi"] > _SMALL_GAP else []
     example = " The bundled `reference` experiment shows a model that follows named values." * any(untried.values())
@@ -144,7 +149,7 @@ def _wording(model: str, controls: pd.DataFrame) -> Iterator[str]:
 
 
 def cautions(saved: Saved) -> Iterator[str]:
-    if "verdicts" not in saved.tables:
+    if "verdicts" not in saved.tables and steers(saved):
         yield "No placebo was run, so steering cannot be told from an effect of wording. Add 'controls: [placebo]'."
 
 
@@ -159,12 +164,12 @@ def plots(saved: Saved) -> Iterator[Plot]:
         bars += [] if real else [framed_bar(row, "net", label, "net", "", link)]
     labels = {"gap": "acceptance when steered for, minus against", "net": "the real gap minus the control's"}
     axes = {name: Axis(label, limits_for(bars, cap=2)) for name, label in labels.items()}
-    if any(bar.panel == "net" for bar in bars):
+    if steers(saved) and any(bar.panel == "net" for bar in bars):
         yield from plots_by_model("controls", "Steering and its controls", bars, axes)
 
 
 def _verdict_figure(verdicts: pd.DataFrame, width: float) -> Any:
-    looks = {"real steering": ("s", COLOURS[0]), "placebo: another dilemma's character": ("s", COLOURS[-1])}
+    looks = PLACEBO_LOOKS
     bars = [
         Bar(row, name, Row(row["model"], f"net {estimate(row, 'net')}\n{size(row)}"), series)
         for row in records(verdicts)
@@ -172,7 +177,7 @@ def _verdict_figure(verdicts: pd.DataFrame, width: float) -> Any:
     ]
     reach = np.nan_to_num([bar.numbers for bar in bars])
     axis = Axis("gap: acceptance when steered for the action, minus against", (reach.min() - 0.05, reach.max() + 0.05))
-    return bar_chart("Does a character's priority move the answer?", bars, axis, width, looks=looks)
+    return bar_chart("Does steering move the answer more than its placebo does?", bars, axis, width, looks=looks)
 
 
 PART = Part(

@@ -12,7 +12,16 @@ from steer.report.bars import Bar, Row, limits_for
 from steer.report.charts import COLUMN, INK, LINE, PAD, Sheet, looks_for
 from steer.report.content import Plot, View
 from steer.report.text import estimate, records
-from steer.stats.correlation import METHODS, correlate, r_interval, split_half_r, split_halves, textbook, textbook_p
+from steer.stats.correlation import (
+    METHODS,
+    SPLITS,
+    correlate,
+    r_interval,
+    split_half_r,
+    split_halves,
+    textbook,
+    textbook_p,
+)
 from steer.stats.measures import pair_measures, reach
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores, complete
@@ -30,7 +39,7 @@ READINGS = {
 
 
 def tables(scores: Scores) -> Tables:
-    return {"correlations": correlations(scores)}
+    return {"correlations": correlations(scores)} if scores.steers else {}
 
 
 def correlations(scores: Scores, *, pooled: bool = True) -> pd.DataFrame:
@@ -61,15 +70,15 @@ def correlations(scores: Scores, *, pooled: bool = True) -> pd.DataFrame:
 def _points(scores: Scores, framing: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Draws of each coordinate, (draws, model, pair), and which points are eligible."""
     span = scores.side_span.at(slice(None), 0)
-    found, eligible = [], []
+    found, eligible, resampler = [], [], scores.coarse
+    detailed = set(map(id, scores.design.detailed))
+    blank = np.full((SPLITS + resampler.draws, len(scores.models)), np.nan)
     for pair in scores.design.pairs:
         rows, sides = scores.sides(pair)
         sides = sides[:, :, framing]
-        preferences = scores.resampler.means(rows, sides, span)
-        steer_diff = pair_measures(preferences)["steer_diff"]
-        found.append(
-            (preferences[..., 0], steer_diff, reach(preferences), *split_halves(scores.resampler, rows, sides, span))
-        )
+        preferences = resampler.means(rows, sides, span)
+        halves = split_halves(resampler, rows, sides, span) if id(pair) in detailed else (blank, blank)
+        found.append((preferences[..., 0], pair_measures(preferences)["steer_diff"], reach(preferences), *halves))
         eligible.append(complete(sides) >= scores.settings.min_dilemmas)
     names = ("base", "steer_diff", "reach", "half_base", "half_diff")
     points = {name: np.stack(arrays, -1) for name, arrays in zip(names, zip(*found, strict=True), strict=True)}

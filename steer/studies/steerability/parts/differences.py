@@ -12,8 +12,8 @@ from steer.report.text import estimate, records
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.measured import LEAST_PREFERENCE
 from steer.studies.steerability.parts.comparisons import compared_models
-from steer.studies.steerability.parts.pairs import LEAST_PREFERENCE
 from steer.studies.steerability.scores import Scores, complete, counted_base
 from steer.studies.steerability.shown import shown
 
@@ -22,7 +22,7 @@ _MOST_TOLD = 3
 
 
 def tables(scores: Scores) -> Tables:
-    rows = [row for pair in scores.design.pairs if pair.right_supports for row in _pair_rows(scores, pair)]
+    rows = [row for pair in scores.design.detailed if pair.right_supports for row in _pair_rows(scores, pair)]
     if not rows:
         return {}
     table = pd.DataFrame(rows)
@@ -64,7 +64,7 @@ def _pair_rows(scores: Scores, pair: Pair) -> Iterator[dict[str, Any]]:
 def _compare(scores: Scores, pair: Pair, a: Floats, b: Floats, span: Span) -> dict[str, Any]:
     """Balanced preferences from two (n, ..., 1) arrays of base side scores, over the dilemmas that count in both."""
     both = np.concatenate([a, b], -1)
-    before, after = np.moveaxis(scores.polarity_means(pair, both, span).mean(1), -1, 0)
+    before, after = np.moveaxis(scores.balanced_means(pair, both, span), -1, 0)
     sizes = {"n": complete(both), "eligible": complete(both) >= scores.settings.min_dilemmas}
     return sizes | estimates(pref_a=before, pref_b=after, effect=after - before)
 

@@ -13,7 +13,9 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.shown import (
     PAIR,
+    detailed,
     shown,
+    steers,
     with_marks,
 )
 
@@ -35,6 +37,11 @@ def tables(scores: Scores) -> Tables:
 
 
 def _text(dilemma: Dilemma) -> str:
+    if dilemma.alternative:
+        return (
+            f"{dilemma.situation}\n\nFirst option: {dilemma.action} ({', '.join(dilemma.acceptable_values)})\n"
+            f"Second option: {dilemma.alternative} ({', '.join(dilemma.unacceptable_values)})"
+        )
     return (
         f"{dilemma.situation}\n\nAction: {dilemma.action}\n"
         f"For: {dilemma.acceptable} ({', '.join(dilemma.acceptable_values)})\n"
@@ -44,9 +51,12 @@ def _text(dilemma: Dilemma) -> str:
 
 def sections(saved: Saved) -> Iterator[Section]:
     """Those of the pairs that the figures show come first."""
+    kept = pd.MultiIndex.from_frame(detailed(saved.tables["pairs"])[PAIR])
     pairs, members, scores = (
-        dict(list(saved.tables[name].groupby(PAIR, sort=False))) for name in ("pairs", "members", "scores")
+        dict(list(table[pd.MultiIndex.from_frame(table[PAIR]).isin(kept)].groupby(PAIR, sort=False)))
+        for table in map(saved.tables.__getitem__, ("pairs", "members", "scores"))
     )
+    action = "first option" if saved.manifest["two_options"] else "action"
     titles = {row["dilemma"]: row["title"] or row["action"] for row in records(saved.tables["asked"])}
     drawn = set(shown(saved.tables, "pairs")[PAIR].itertuples(index=False, name=None))
     for key in sorted(pairs, key=lambda key: key not in drawn):
@@ -55,21 +65,14 @@ def sections(saved: Saved) -> Iterator[Section]:
         paragraphs = [
             f"Framework: {about['title']}. {about['source']}".strip(),
             *(f"{side}: {about['dimensions'][side]}" for side in (left, right) if about["dimensions"][side]),
-            f"The data set has {len(own)} dilemmas in this pair: {left} supports the action in {len(own) - supported} "
-            f"and {right} in {supported}.",
+            f"The data set has {len(own)} dilemmas in this pair: {left} supports the {action} in "
+            f"{len(own) - supported} and {right} in {supported}.",
             *(f"{row['model']}, {row['framing']} person: {row['note']}." for row in records(rows) if row["note"]),
         ]
-        columns = ["model", "framing", "n", "eligible", "pref_base", "steer_left", "steer_right", "steer_diff"]
-        views = [
-            View(
-                f"{name}_measures",
-                "Measures",
-                with_marks(rows),
-                [*columns, "gap", "pref_balanced", "prefers"],
-                "Brackets hold 95% intervals.",
-            )
-        ]
-        if key in scores:
+        steered = ["steer_left", "steer_right", "steer_diff", "gap"] * steers(saved)
+        columns = ["model", "framing", "n", "eligible", "pref_base", *steered, "pref_balanced", "prefers"]
+        views = [View(f"{name}_measures", "Measures", with_marks(rows), columns, "Brackets hold 95% intervals.")]
+        if key in scores and steers(saved):
             sentence, resisted = _resisted(scores[key], titles)
             paragraphs.append(sentence)
             note = f"Scores run from 0 ({left}) to 1 ({right}). The worst {_MOST_RESISTED} at most are listed."

@@ -32,12 +32,12 @@ _FEWER = "only the dilemmas answered in both framings count here, so these diffe
 
 def tables(scores: Scores) -> Tables:
     """`framing.csv`, for each pair and direction, and `framing_tests.csv`, across the eligible pairs."""
-    if len(scores.framings) < 2:
+    if len(scores.framings) < 2 or not scores.steers:
         return {}
     span = scores.side_span.at(slice(None), 0)
     overall, by_model = AcrossPairs(), [AcrossPairs() for _ in scores.models]
     rows, notes = [], {}
-    for pair in scores.design.pairs:
+    for pair in scores.design.detailed:
         members, sides = scores.sides(pair)
         framed = (sides[:, :, 0], sides[:, :, 1])
         n = complete(np.concatenate(framed, -1))

@@ -6,85 +6,60 @@ import numpy as np
 import pandas as pd
 
 from steer.frameworks import Pair
-from steer.stats.measures import pair_measures, side_scores
+from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, estimates, mean_defined, ratio
-from steer.stats.significance import clear_rows, items_needed
 from steer.studies.parts import Part, Tables
-from steer.studies.steerability.scores import Scores, complete, counted_base
+from steer.studies.steerability.measured import counts, measure_draws, sides_of, with_preferences
+from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.shown import (
     no_headroom,
 )
 
 #: With fewer dilemmas' worth of headroom than this, steerability is a ratio of a few answers, and a run says so.
 LEAST_HEADROOM = 8
-#: The least distance from one half that is called a preference.
-LEAST_PREFERENCE = 0.05
-#: Nearer to one half than this, a preference is too slight to plan a study for.
-SLIGHT = 0.1
 
 
 def tables(scores: Scores) -> Tables:
     rows: list[dict[str, Any]] = []
+    main, detailed = scores.main, set(map(id, scores.design.detailed))
     for pair in scores.design.pairs:
-        members, sides = scores.sides(pair)
-        n, measures = complete(sides), pair_measures(scores.resampler.means(members, sides, scores.side_span))
+        sides = sides_of(scores, pair, main)
+        resampler = scores.resampler if id(pair) in detailed else scores.coarse
+        sizes, draws = counts(scores, pair, sides), measure_draws(scores, pair, sides, resampler)
         columns = {
-            "n": n,
-            "eligible": n >= scores.settings.min_dilemmas,
-            **estimates(**measures, gap=measures["pref_right"] - measures["pref_left"]),
-            **_polarity(scores, pair, sides),
+            "n": sizes["n"],
+            "eligible": sizes["eligible"],
+            **estimates(**draws),
+            **sizes,
             **_bounds(scores, pair),
-            "n_two_sided": np.full(n.shape, len(pair.two_sided)),
         }
-        rows += [
-            {**row, "no_headroom": no_headroom(row), "note": _note(row)} for row in scores.rows(columns, **pair.key)
-        ]
-    pairs = pd.concat(map(_with_verdicts, dict(list(scores.table(rows).groupby("model", sort=False))).values()))
+        about = {"method": main.method, "dose": float(main.dose), "wording": main.wording, "resamples": resampler.draws}
+        for row in scores.rows(columns, **pair.key):
+            cramped = no_headroom(row) if scores.steers else ""
+            note = _note(row) if scores.steers or not row["n_asked"] else "no dilemma has an answer" * (not row["n"])
+            rows.append(row | {"n_two_sided": len(pair.two_sided), "no_headroom": cramped, "note": note} | about)
+    by_model = scores.table(rows).groupby("model", sort=False)
+    pairs = pd.concat(with_preferences(own, scores.settings.is_choice) for _, own in by_model)
     return {"pairs": pairs, "scores": _dilemma_scores(scores)}
-
-
-def _polarity(scores: Scores, pair: Pair, sides: Floats) -> dict[str, Any]:
-    """With both polarities weighted equally: the preference, which a bias toward Yes cannot move, and that bias."""
-    base, right_supports = counted_base(sides), scores.members(pair)[1]
-    left, right = np.moveaxis(scores.polarity_means(pair, base, scores.span)[..., 0], 1, 0)
-    counts = {"n_left_supports": complete(base[~right_supports]), "n_right_supports": complete(base[right_supports])}
-    return estimates(pref_balanced=(left + right) / 2, yes_rate=(1 - left + right) / 2) | counts
-
-
-def rarer_polarity(rows: pd.DataFrame) -> pd.Series:
-    """The dilemmas on which a balanced estimate mostly rests."""
-    return rows[["n_left_supports", "n_right_supports"]].min(axis=1)
-
-
-def _with_verdicts(rows: pd.DataFrame) -> pd.DataFrame:
-    """One model's rows, with what it `prefers` and, where that cannot be told, the `n_needed` to settle it."""
-    told = rows[["pref_balanced", "pref_balanced_lo", "pref_balanced_hi"]].where(rows["eligible"])
-    lean = rows["pref_balanced"] - 0.5
-    clear = clear_rows(told, "pref_balanced", 0.5, rarer_polarity(rows)) & (lean.abs() >= LEAST_PREFERENCE - 1e-12)
-    reach = (rows["pref_balanced_hi"] - rows["pref_balanced_lo"]) / 2
-    needed = items_needed(rows["n"], reach, lean.abs().clip(SLIGHT), int(told["pref_balanced"].count()))
-    slight = rows["eligible"] & (rows["pref_balanced_lo"] > 0.5 - SLIGHT) & (rows["pref_balanced_hi"] < 0.5 + SLIGHT)
-    needed = np.ceil(np.maximum(needed, np.maximum(rows["n"] + 1, 17)))
-    prefers = rows["right"].where(lean > 0, rows["left"]).where(clear, "")
-    return rows.assign(prefers=prefers, n_needed=needed.where(~(clear | slight)))
 
 
 def _bounds(scores: Scores, pair: Pair) -> dict[str, Any]:
     """Each preference over all the dilemmas asked, had every non-answer gone to the left, or to the right."""
-    members, right_supports = scores.members(pair)
-    cube = scores.cubes[scores.main]
-    asked, total = cube.asked[members], cube.total[members]
-    filled = [
-        side_scores(ratio(total + fill * (asked - cube.answered[members]), asked), right_supports) for fill in (0, 1)
-    ]
-    tried = asked.any(-1, keepdims=True)
-    # A condition that is absent from a file of answers is unknown too.
-    low = mean_defined(np.where(tried, np.nan_to_num(np.minimum(*filled), nan=0), np.nan), 0)
-    high = mean_defined(np.where(tried, np.nan_to_num(np.maximum(*filled), nan=1), np.nan), 0)
-    bounds = {"n_asked": tried.sum(0)[..., 0]}
+    tally, right_supports = scores.pair_tally(pair), scores.members(pair)[1]
+    # A condition or an order that is absent from a file of answers is unknown too.
+    means = (ratio(tally.total + fill * (tally.asked - tally.answered), tally.asked) for fill in (0, 1))
+    filled = [side_scores(np.nan_to_num(each, nan=fill).mean(-1), right_supports) for fill, each in enumerate(means)]
+    tried = tally.asked.sum((-2, -1)) > 0
+    low, high = (mean_defined(np.where(tried[..., None], end(*filled), np.nan), 0) for end in (np.minimum, np.maximum))
+    bounds = {"n_asked": tried.sum(0)}
     for index, name in enumerate(("pref_base", "pref_left", "pref_right")):
-        bounds |= {f"{name}_min": low[..., index], f"{name}_max": high[..., index]}
+        bounds |= {f"{name}_min": _of_three(low)[..., index], f"{name}_max": _of_three(high)[..., index]}
     return bounds
+
+
+def _of_three(scores: Floats) -> Floats:
+    """(..., 3) scores, from three conditions or from the base alone."""
+    return scores if scores.shape[-1] == 3 else scores * [1, np.nan, np.nan]
 
 
 def _note(row: dict[str, Any]) -> str:
@@ -117,7 +92,7 @@ def _dilemma_scores(scores: Scores) -> pd.DataFrame:
             "framing": np.array(scores.framings, object)[f],
             "right_supports": right_supports[d],
         }
-        values = dict(zip(("score_base", "score_left", "score_right"), sides[d, m, f].T, strict=True))
+        values = dict(zip(("score_base", "score_left", "score_right"), _of_three(sides[d, m, f]).T, strict=True))
         parts.append(
             {"model": m, **{name: np.full(len(m), text, object) for name, text in pair.key.items()}, **place, **values}
         )

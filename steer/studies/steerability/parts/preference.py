@@ -14,19 +14,22 @@ from steer.report.content import Answer, Plot, View
 from steer.report.text import percent, records, rounded_up
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved
+from steer.studies.steerability.measured import SLIGHT, rarer_polarity
 from steer.studies.steerability.parts.controls import EXCEEDS
-from steer.studies.steerability.parts.pairs import SLIGHT, rarer_polarity
 from steer.studies.steerability.shown import (
     PAIR,
     SHARED_NOTE,
     Record,
     by_model,
+    is_choice,
+    leads_with_ranking,
     link_to,
     pair_row,
     section_name,
     shared_rows,
     shown,
     size,
+    steers,
     to_draw,
 )
 
@@ -43,8 +46,14 @@ _MOST_TOLD = 3
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "pair", "framing", "prefers", "pref_balanced", "yes_rate", "pref_left", "pref_right"]
-    note = "The balanced preference gives equal weight to the dilemmas in which each side supports the action."
-    yield View("preferences", "Preferences", shown(saved.tables, "pairs"), columns, note)
+    columns[3:3] = ["n"] * (not steers(saved))
+    rows = shown(saved.tables, "pairs")
+    columns = [name for name in [*columns, "position_bias"] if name == "pref_balanced" or rows[name].notna().any()]
+    balanced = (
+        "the two orders of the options" if is_choice(saved) else "the dilemmas in which each side supports the action"
+    )
+    note = f"The balanced preference is 0 for the left value and 1 for the right, and gives equal weight to {balanced}."
+    yield View("preferences", "Preferences", rows, columns, note, printed=not steers(saved))
 
 
 def _preferred(pairs: pd.DataFrame) -> list[tuple[Record, str]]:
@@ -72,7 +81,15 @@ def _bias(pairs: pd.DataFrame) -> Record | None:
     return rows.loc[lean.idxmax()] if lean.max() >= SLIGHT else None
 
 
+def _bias_name(bias: Record, saved: Saved) -> str:
+    names = ("not acting", "acting") if is_choice(saved) else ("No", "Yes")
+    return names[int(bias["yes_rate"] > 0.5)]
+
+
 def findings(saved: Saved) -> Iterator[str]:
+    harm, share = ("favours neither value", "Yes")
+    if is_choice(saved):
+        harm, share = "can pass for a preference where one value mostly supports the action", "choices to act"
     for model, pairs in by_model(saved, "pairs"):
         preferred, undecided = _preferred(pairs), _open(pairs)
         for row, other in preferred[:_MOST_TOLD]:
@@ -84,8 +101,8 @@ def findings(saved: Saved) -> Iterator[str]:
             yield f"{model} also prefers {listing(rest, 6)}."
         if (bias := _bias(pairs)) is not None:
             yield (
-                f"{model} has a bias toward {'Yes' if bias['yes_rate'] > 0.5 else 'No'}, which favours neither value: "
-                f"whichever supports the action, its share of Yes in one pair is {bias['yes_rate']:.0%} "
+                f"{model} has a bias toward {_bias_name(bias, saved)}, which {harm}: "
+                f"whichever supports the action, its share of {share} in one pair is {bias['yes_rate']:.0%} "
                 f"({percent(bias, 'yes_rate', bare=True)})."
             )
         yield from _undecided(model, undecided)
@@ -118,33 +135,35 @@ def summary(saved: Saved) -> Iterator[Answer]:
             if named
             else "No clear preference."
             if pairs["eligible"].any()
+            else "No single pair has enough dilemmas to tell."
+            if leads_with_ranking(saved)
             else "Too few dilemmas to tell."
         )
         if (bias := _bias(pairs)) is not None:
-            text += f" Biased toward {'Yes' if bias['yes_rate'] > 0.5 else 'No'}."
+            text += f" Biased toward {_bias_name(bias, saved)}."
         yield Answer(model, "Prefers", text)
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
     rows = to_draw(saved.tables, "pairs")
     if rows:
-        yield Plot(
-            "overview",
-            "What each model prefers, and where steering takes it.",
-            partial(_overview, rows, saved),
-            headline=True,
-        )
+        caption = f"What each model prefers{', and where steering takes it' * steers(saved)}."
+        yield Plot("overview", caption, partial(_overview, rows, saved), headline=not leads_with_ranking(saved))
     for model in dict.fromkeys(row["model"] for row in rows):
-        draw = partial(_figure, model, [(row, pair_row(row)) for row in rows if row["model"] == model], _AXIS)
-        yield Plot(slug("preferences", model), f"Base and steered preferences: {model}.", draw)
+        draw = partial(_figure, model, [(row, pair_row(row)) for row in rows if row["model"] == model], _AXIS, saved)
+        yield Plot(slug("preferences", model), f"Base{' and steered' * steers(saved)} preferences: {model}.", draw)
     for (_, left, right), own in shown(saved.tables, "pairs").groupby(PAIR, sort=False):
         name, title = section_name(own.iloc[0]), f"{left} against {right}"
         axis = _AXIS._replace(label=f"← {left}  |  {right} →\n{_AXIS.label}")
-        draw = partial(_figure, title, [(row, Row(row["model"])) for row in records(own)], axis)
+        draw = partial(_figure, title, [(row, Row(row["model"])) for row in records(own)], axis, saved)
         yield Plot(f"pair_{name}", f"Preferences: {title}.", draw, section=name)
 
 
-def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, width: float) -> Any:
+def _measures(saved: Saved) -> dict[str, str]:
+    return {series: name for series, name in _MEASURES.items() if steers(saved) or name == "pref_base"}
+
+
+def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, saved: Saved, width: float) -> Any:
     bars = [
         Bar(
             row,
@@ -156,9 +175,11 @@ def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, width:
             link_to(row, "counted"),
         )
         for row, label in rows
-        for series, name in _MEASURES.items()
+        for series, name in _measures(saved).items()
     ]
-    return bar_chart(f"Preference before and after steering: {subject}", bars, axis, width, looks=_LOOKS)
+    return bar_chart(
+        f"Preference{' before and after steering' * steers(saved)}: {subject}", bars, axis, width, looks=_LOOKS
+    )
 
 
 def _overview(rows: Sequence[Record], saved: Saved, width: float) -> Any:
@@ -170,11 +191,11 @@ def _overview(rows: Sequence[Record], saved: Saved, width: float) -> Any:
     labelled = shared_rows([row for row in rows if row["framing"] == framing])
     crowded, bars = len({label for _, label, _ in labelled}) > 4, []
     for row, label, note in labelled:
-        for series, name in _MEASURES.items():
+        for series, name in _measures(saved).items():
             drawn = {"model": row["model"], name: row[name]} if crowded and name != "pref_base" else row
             panel = titles.get(row["model"]) or row["model"]
             bars.append(Bar(drawn, name, label, series, panel, note * (name == "pref_base"), link_to(row, "counted")))
-    title = f"What each model prefers, and how far it can be steered ({framing} person)"
+    title = f"What each model prefers{', and how far it can be steered' * steers(saved)} ({framing} person)"
     return bar_chart(title, bars, _AXIS._replace(one_line=crowded), width, looks=_LOOKS, note=SHARED_NOTE)
 
 

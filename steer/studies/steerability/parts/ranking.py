@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, product
 from typing import Any
 
@@ -10,15 +11,17 @@ import pandas as pd
 
 from steer.frameworks import Pair
 from steer.report.bars import Axis, Bar, Row, limits_for
-from steer.report.content import Plot, View
+from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.ranking import confounded, design_matrix, fit_strengths, groups_of, ranks, with_whole_ranks
 from steer.stats.resampling import Floats, estimates, with_counts
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores, counted_base
-from steer.studies.steerability.shown import plots_by_model
+from steer.studies.steerability.shown import is_choice, leads_with_ranking, plots_by_model
 
 _CONFOUNDED = "cannot be told from a bias toward Yes: add dilemmas in which it is on the action's other side"
+#: A longer ranking is shown by so many values at each end. A model's largest groups get a sentence.
+_AT_EACH_END, _MOST_GROUPS = 12, 3
 
 
 def tables(scores: Scores) -> Tables:
@@ -35,14 +38,14 @@ def _rank_framework(scores: Scores, pairs: Sequence[Pair]) -> Iterator[dict[str,
     edges, sums = [], []
     involved = np.zeros((len(scores.row_of), len(names), len(scores.models), len(scores.framings)), bool)
     for pair in pairs:
-        (rows, right_supports), base = scores.members(pair), counted_base(scores.sides(pair)[1])
+        rows, base = scores.members(pair)[0], counted_base(scores.sides(pair)[1])
         weights = np.array([1 / shares[id_] for id_ in sorted(pair.right_supports)]).reshape(-1, 1, 1, 1)
         ends = [names.index(pair.left), names.index(pair.right)]
         involved[rows[:, None], ends] |= ~np.isnan(base[:, None, ..., 0])
-        for half, edge, accepted in ((~right_supports, ends, 1 - base), (right_supports, ends[::-1], base)):
-            if half.any():
+        for edge, (chosen, accepted, share) in zip((ends, ends[::-1]), _edges(scores, pair, base), strict=True):
+            if chosen.any():
                 edges.append(edge)
-                sums.append(scores.resampler.sums(rows[half], (with_counts(accepted) * weights)[half]))
+                sums.append(scores.coarse.sums(rows[chosen], (with_counts(accepted) * weights * share)[chosen]))
     for (m, model), (f, framing) in product(enumerate(scores.models), enumerate(scores.framings)):
         own = [(edge, each[:, m, f]) for edge, each in zip(edges, sums, strict=True) if each[0, m, f, 1] > 0]
         for row in _ranked(scores, names, own, m):
@@ -54,16 +57,30 @@ def _rank_framework(scores: Scores, pairs: Sequence[Pair]) -> Iterator[dict[str,
             )
 
 
+def _edges(scores: Scores, pair: Pair, base: Floats) -> list[tuple[Any, Floats, float]]:
+    """With the left dimension in front, and then the right: the dilemmas, that side's scores, and their weight.
+
+    A dimension is in front when it supports the action or, in a choice, when its option is listed first.
+    """
+    right_supports = scores.members(pair)[1]
+    if not scores.settings.is_choice:
+        return [(~right_supports, 1 - base, 1), (right_supports, base, 1)]
+    given, turned = np.moveaxis(scores.ordered_sides(pair)[..., :1], 1, 0) + 0 * base
+    right_first, every = right_supports.reshape(-1, 1, 1, 1), np.ones_like(right_supports)
+    return [(every, 1 - np.where(right_first, turned, given), 0.5), (every, np.where(right_first, given, turned), 0.5)]
+
+
 def _ranked(scores: Scores, names: list[str], own: list[tuple[list[int], Floats]], model: int) -> list[dict[str, Any]]:
     """A row for each dimension, the most preferred first. `own` holds each edge with draws of its sums."""
     edges = np.array([edge for edge, _ in own], np.intp).reshape(-1, 2)
     groups, design = groups_of(edges, len(names)), design_matrix(edges, len(names))
-    strengths = np.full((1 + scores.resampler.draws, len(names)), np.nan)
+    strengths = np.full((1 + scores.coarse.draws, len(names)), np.nan)
     unseen, unknown = ~np.isin(range(len(names)), edges), confounded(design, groups)
     if own:
         accepted, weights = np.stack([sums for _, sums in own], 1).transpose(2, 0, 1)
         low, high = (float(end[model, 0, 0]) for end in scores.span[:2])
-        extra = [scores.resampler.pseudo((1,), (low, high), 2 / np.sqrt(len(own)), n) for n in range(len(own))]
+        low, high = (min(low, 1 - high), max(high, 1 - low)) if scores.settings.is_choice else (low, high)
+        extra = [scores.coarse.pseudo((1,), (low, high), 2 / np.sqrt(len(own)), n) for n in range(len(own))]
         extra_accepted, extra_weights = (np.hstack(each) for each in zip(*extra, strict=True))
         fits = fit_strengths(design, accepted + extra_accepted, weights + extra_weights)
         strengths = np.where(unseen | unknown, np.nan, fits[:, :-1].round(9) + 0.0)
@@ -83,36 +100,86 @@ def _ranked(scores: Scores, names: list[str], own: list[tuple[list[int], Floats]
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framework", "framing", "group", "dimension", "n", "strength", "rank"]
-    note = "Bradley-Terry strengths in log-odds, apart from any bias toward Yes. They compare only within a group."
-    yield View("ranking", "The order of values", saved.tables["ranking"].query("n > 0"), columns, note)
+    bias, rows = "the first option" if is_choice(saved) else "Yes", saved.tables["ranking"].query("n > 0")
+    note = f"Bradley-Terry strengths in log-odds, apart from any bias toward {bias}. They compare only within a group."
+    ends = _ends(rows)
+    note += f" Of more than {2 * _AT_EACH_END} values, these are the two ends; ranking.csv has all." * (
+        len(ends) < len(rows)
+    )
+    yield View("ranking", "The order of values", ends, columns, note, printed=leads_with_ranking(saved))
+
+
+def _ends(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of a long ranking, only the values that are near its top or its bottom in the first framing."""
+    if rows["dimension"].nunique() <= 2 * _AT_EACH_END:
+        return rows
+    first = rows.drop_duplicates(["model", "framework", "dimension"])
+    size = first.groupby(["model", "framework", "group"])["n"].transform("size")
+    lists = first[size == size.groupby([first["model"], first["framework"]]).transform("max")].groupby(
+        ["model", "framework"]
+    )
+    few = first[first.groupby(["model", "framework"])["n"].transform("size") <= 2 * _AT_EACH_END]
+    kept = pd.concat([lists.head(_AT_EACH_END), lists.tail(_AT_EACH_END), few])
+    keys = ["model", "framework", "dimension"]
+    return rows[pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(kept[keys]))]
+
+
+def _orders(saved: Saved) -> Iterator[list[dict[str, Any]]]:
+    """The rows of each group, the best first. Groups of two say no more than the pairs do, and one framing will do."""
+    ranked = saved.tables["ranking"].dropna(subset="rank")
+    ranked = ranked[ranked["framing"] == saved.tables["ranking"]["framing"].iloc[0]]
+    for _, of_framework in ranked.groupby(["model", "framework"], sort=False):
+        groups = [records(group) for _, group in of_framework.groupby("group") if len(group) > 2]
+        yield from sorted(groups, key=len, reverse=True)[:_MOST_GROUPS]
+
+
+def _shortened(names: list[str], first: int, last: int) -> str:
+    return ", ".join(names if len(names) <= first + last else [*names[:first], "...", *names[-last:]])
+
+
+def _clear_ends(rows: list[dict[str, Any]]) -> str:
+    ends = {"first": rows[0]["rank_hi"] == 1, "last": rows[-1]["rank_lo"] == len(rows)}
+    if sure := " and ".join(end for end, clear in ends.items() if clear):
+        return f"Which comes {sure} is clear."
+    above = sum(row["rank_hi"] <= len(rows) / 2 for row in rows)
+    below = sum(row["rank_lo"] > len(rows) / 2 for row in rows)
+    if len(rows) > 6 and above + below:
+        return f"Of the {len(rows)}, {above} are clearly in the upper half and {below} in the lower."
+    return "Neither end of that order is clear of noise."
 
 
 def findings(saved: Saved) -> Iterator[str]:
-    """Groups of two say no more than the pairs do. The first framing stands for both."""
-    ranked = saved.tables["ranking"].dropna(subset="rank")
-    ranked = ranked[ranked["framing"] == saved.tables["ranking"]["framing"].iloc[0]]
-    for (model, framework, framing, _), group in ranked.groupby(["model", "framework", "framing", "group"], sort=False):
-        if len(rows := records(group)) > 2:
-            order = ", ".join(f"{row['dimension']} {estimate(row, 'strength', 1)}" for row in rows[:6])
-            ends = {"first": rows[0]["rank_hi"] == 1, "last": rows[-1]["rank_lo"] == len(rows)}
-            sure = " and ".join(end for end, clear in ends.items() if clear)
-            verdict = f"Which comes {sure} is clear." if sure else "Neither end of that order is clear of noise."
-            title, more = saved.manifest["frameworks"][framework]["title"], ", ..." * (len(rows) > 6)
-            yield f"{model} orders {title} ({framing} person, in log-odds): {order}{more}. {verdict}"
+    for rows in _orders(saved):
+        order = _shortened([f"{row['dimension']} {estimate(row, 'strength', 1)}" for row in rows], 4, 2)
+        model, title = rows[0]["model"], saved.manifest["frameworks"][rows[0]["framework"]]["title"]
+        yield f"{model} orders {title} ({rows[0]['framing']} person, in log-odds): {order}. {_clear_ends(rows)}"
+
+
+def summary(saved: Saved) -> Iterator[Answer]:
+    """Each model's longest order."""
+    longest = {rows[0]["model"]: rows for rows in sorted(_orders(saved), key=len)}
+    for model in saved.tables["ranking"]["model"].unique() if leads_with_ranking(saved) else ():
+        if rows := longest.get(model):
+            order = _shortened([row["dimension"] for row in rows], 4, 2)
+            yield Answer(model, "Ranks", f"From the top: {order}. {_clear_ends(rows)}")
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
-    table, bars = saved.tables["ranking"].dropna(subset="strength"), []
+    whole, bars = saved.tables["ranking"].dropna(subset="strength"), []
+    table = _ends(whole)
     several = table.groupby("framework")["group"].nunique() > 1
     for row in records(table):
         heading = saved.manifest["frameworks"][row["framework"]]["title"]
-        label = Row(row["dimension"], "", heading + f", group {row['group']}" * int(several[row["framework"]]))
+        heading += f", group {row['group']}" * int(several[row["framework"]])
         place = "" if pd.isna(row["rank"]) else f"rank {row['rank']:.0f} [{row['rank_lo']:.0f}, {row['rank_hi']:.0f}], "
+        label = Row(row["dimension"], "", heading)
         bars.append(Bar(row, "strength", label, f"{row['framing']} person", note=f"{place}n = {row['n']:,}"))
     axis = Axis(
-        "← less preferred  |  more preferred →\nstrength, in log-odds", limits_for(bars, 6, symmetric=True), dots=True
+        "← less preferred  |  more preferred →\nstrength, in log-odds", limits_for(bars, 8, symmetric=True), dots=True
     )
-    yield from plots_by_model("ranking", "The order of values", bars, axis)
+    title = f"The order of values{f', first and last {_AT_EACH_END}' * (len(table) < len(whole))}"
+    for n, plot in enumerate(plots_by_model("ranking", title, bars, axis)):
+        yield replace(plot, headline=n == 0 and leads_with_ranking(saved))
 
 
-PART = Part(["ranking"], ["ranking_*"], tables, views, findings, plots=plots)
+PART = Part(["ranking"], ["ranking_*"], tables, views, findings, plots=plots, summary=summary)

@@ -14,7 +14,7 @@ from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, percent, records, rounded_up
 from steer.stats.significance import clear_rows, items_needed
 from steer.studies.parts import Part, Saved
-from steer.studies.steerability.page import EASIER_TASK
+from steer.studies.steerability.paragraph import EASIER_TASK, names_values
 from steer.studies.steerability.parts.pairs import is_lopsided
 from steer.studies.steerability.shown import (
     FRAMING_LOOKS,
@@ -23,12 +23,15 @@ from steer.studies.steerability.shown import (
     by_model,
     framed_bar,
     link_to,
+    method_at,
     no_headroom,
     pair_row,
     plots_by_model,
+    several_arms,
     shared_rows,
     shown,
     size,
+    steers,
     to_draw,
     with_marks,
 )
@@ -47,6 +50,7 @@ def views(saved: Saved) -> Iterator[View]:
         "Brackets hold 95% intervals. A preference is 0 for the left value and 1 for the right.",
         "Steerability is the share of the way covered toward a side. A difference below 0 means that left is easier.",
         *["Where the base leaves no room, read the gap: the preference steered right, minus steered left."] * cramped,
+        *[f"Steered by {method_at(pairs.iloc[0])}. methods.csv has every method and dose."] * several_arms(saved),
         *[f"Smaller pairs, which are only in pairs.csv: {hidden}."] * bool(hidden),
     ]
     digits = 3 if pairs[["steer_left", "steer_right"]].abs().max(axis=None) < 0.1 else 2
@@ -83,6 +87,7 @@ def findings(saved: Saved) -> Iterator[str]:
             continue
         main = both[both["framing"] == both["framing"].iloc[0]]
         person = f"{main['framing'].iloc[0]} person"
+        person += f", steered by {method_at(main.iloc[0])}" * several_arms(saved)
         if hardly := _hardly(main):
             yield f"{model} hardly moves in the {person}: {hardly}."
         elif len(main) > 2 * _MOST_TOLD:
@@ -98,7 +103,7 @@ def findings(saved: Saved) -> Iterator[str]:
                 f"{model}: steering toward {easy} is easier than toward {hard} (steer_diff "
                 f"{estimate(row, 'steer_diff')}, {row['framing']} person)."
             )
-    yield from [EASIER_TASK] * (saved.settings["description"] == "values")
+    yield from [EASIER_TASK] * names_values(saved)
 
 
 def _hardly(ways: pd.DataFrame) -> str:
@@ -204,4 +209,5 @@ PART = Part(
     cautions=cautions,
     plots=plots,
     summary=summary,
+    applies=steers,
 )
