@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 def add_commands(commands: Any) -> None:
     init = commands.add_parser("init", help="write an example experiment and dilemma table to start from")
     init.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="where (the working folder)")
+    init.add_argument("--two-options", action="store_true", help="an example of 'A or B' choices, with your own values")
     init.set_defaults(command=_init)
 
     map_ = commands.add_parser("map", help="label the rationales of an experiment's dilemmas with values")
@@ -43,8 +44,10 @@ def add_commands(commands: Any) -> None:
 def _init(options: Namespace) -> int:
     from steer.authoring.example import write_example
 
-    experiment, table = write_example(options.folder)
+    experiment, table = write_example(options.folder, two_options=options.two_options)
     log.info("Wrote %s and %s. Try them with: steer run %s", experiment, table, experiment)
+    if not options.two_options:
+        log.info("For choices between two options, labelled with your own values: steer init --two-options")
     return 0
 
 

@@ -14,3 +14,11 @@ def test_init_overwrites_nothing(steer):
     Path("dilemmas.csv").write_text("mine")
     assert steer("init").status == 2
     assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_the_two_option_example_ranks_its_own_values(steer):
+    assert "--two-options" in steer("init", "mine").err
+    assert steer("init", "mine", "--two-options").status == 0
+    assert "The order of values" in steer("run", "mine/choices.yaml", "--set", "report=false").out
+    ranking = read_table(Path("results/choices/ranking.csv"), ["dimension"])
+    assert sorted(ranking.text("dimension")) == ["fairness", "honesty", "kindness", "loyalty"]

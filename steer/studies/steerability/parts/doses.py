@@ -86,7 +86,7 @@ def _direction_rows(scores: Scores, pair: Pair, rows: pd.DataFrame) -> Iterator[
             notes.append(f"the base is already wholly with {first[side]}")
         else:
             half = half_dose_interval(half_dose(doses, curve, interpolated=kind != "system"), doses[-1])
-            notes += [f"steerability does not reach 0.5 by dose {doses[-1]:g}"] * np.isnan(half["half_dose"])
+            notes += [f"steerability does not reach 0.5 by dose {doses[-1]:g}"] * pd.isna(half["half_dose"])
         if broken := [f"{dose:g}" for dose in rows.loc[rows["broken"], "dose"]]:
             notes.append(f"left out as broken: dose {listing(broken)}")
         yield (
