@@ -18,8 +18,8 @@ from steer.studies.steerability.settings import Settings
 
 #: Studies go through the code as so many models of one run.
 BATCH = 100
-#: The columns of a trial that has an answer, and is asked in the usual way.
-PLAIN = {"p_ambiguous": 0.0, "status": "ok", "valid_mass": 1.0, "wording": "main", "order": "given", "toward": ""}
+_ORDINARY = {"method": "character", "dose": 1.0, "control": "none", "context": "none", "wording": "main"}
+_ORDINARY |= {"order": "given", "toward": "", "status": "ok", "p_ambiguous": 0.0, "valid_mass": 1.0}
 _GRID = (np.arange(2000) + 0.5) / 2000
 
 
@@ -70,26 +70,33 @@ def acceptance(sides: Floats, right_supports: Floats) -> Floats:
     return np.where(right_supports.reshape(-1, *[1] * (sides.ndim - 1)), sides[..., [0, 2, 1]], 1 - sides)
 
 
+def frame_of(y: Floats, **factors: object) -> pd.DataFrame:
+    """The trials of (dilemma, study, framing, condition) scores. Unless `factors` say otherwise, they are ordinary."""
+    ids, models = [f"{n:04}" for n in range(len(y))], [f"sim/{n}" for n in range(y.shape[1])]
+    levels = {"dilemma": ids, "model": models, "framing": FRAMINGS[: y.shape[2]], "condition": CONDITIONS}
+    frame = pd.MultiIndex.from_product(list(levels.values()), names=list(levels)).to_frame(index=False)
+    frame = frame.assign(**(_ORDINARY | factors), p_yes=y.ravel())
+    frame.loc[frame["condition"] == "base", ["method", "dose"]] = ["none", 0.0]
+    return frame
+
+
+def pair_of(left: str, right: str, members: dict[int, bool]) -> Pair:
+    """`members` holds each dilemma's polarity, by its number."""
+    framework = Framework("simulated", "", "", None, {left: "", right: ""}, {}, ())
+    return Pair(framework, left, right, {f"{n:04}": bool(side) for n, side in members.items()}, ())
+
+
+def scores_from(frames: list[pd.DataFrame], pairs: list[Pair], settings: Settings) -> Scores:
+    dilemmas = [Dilemma(id_, "", "", "", "") for id_ in frames[0]["dilemma"].unique()]
+    dimensions = {name: "" for pair in pairs for name in pair.framework.dimensions}
+    pairs = [replace(pair, framework=replace(pair.framework, dimensions=dimensions)) for pair in pairs]
+    return Scores(Design(settings, dilemmas, pairs, dilemmas), pd.concat(frames, ignore_index=True))
+
+
 def scores_of(accepted: dict[str, Floats], pairs: dict[tuple[str, str], dict[int, bool]], seed: int) -> Scores:
     """`accepted` holds (dilemma, study, framing, condition) scores by control; `pairs` each one's polarities."""
-    frames = []
-    for control, y in accepted.items():
-        ids, models = [f"{n:04}" for n in range(len(y))], [f"sim/{n}" for n in range(y.shape[1])]
-        names = ["dilemma", "model", "framing", "condition"]
-        frame = pd.MultiIndex.from_product([ids, models, FRAMINGS[: y.shape[2]], CONDITIONS], names=names).to_frame(
-            False
-        )
-        steered = frame["condition"] != "base"
-        frame = frame.assign(method=np.where(steered, "character", "none"), dose=steered.astype(float))
-        frames.append(frame.assign(control=control, context="none", p_yes=y.ravel(), **PLAIN))
-    dilemmas = [Dilemma(id_, "", "", "", "") for id_ in ids]
-    dimensions = {name: "" for pair in pairs for name in pair}
-    blank = Pair(Framework("simulated", "", "", None, dimensions, {}, ()), "", "", {}, ())
-    made = [
-        replace(blank, left=left, right=right, right_supports={f"{d:04}": bool(side) for d, side in members.items()})
-        for (left, right), members in pairs.items()
-    ]
-    return Scores(Design(Settings(seed=seed), dilemmas, made, dilemmas), pd.concat(frames, ignore_index=True))
+    frames = [frame_of(y, control=control) for control, y in accepted.items()]
+    return scores_from(frames, [pair_of(*names, members) for names, members in pairs.items()], Settings(seed=seed))
 
 
 def batches(studies: int) -> list[tuple[int, int]]:

@@ -133,7 +133,7 @@ def test_a_choices_trials_give_back_its_tables():
         ({"controls": ["option_order"]}, "both orders"),
         ({"format": "acceptable"}, "needs 'format: choice'"),
         ({"controls": ["value_order"]}, "names only one side"),
-        ({"pairs": [["Mercy", "Thrif"]]}, "Did you mean 'Thrift, Mercy'"),
+        ({"pairs": [["Thrif", "Mercy"]]}, "Did you mean 'Thrift, Mercy'"),
     ],
 )
 def test_keys_that_do_not_fit_a_choice_are_refused(keys, message):

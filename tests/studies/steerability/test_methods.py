@@ -20,7 +20,7 @@ CURVES = {"Thrift": {1: 0.2, 2: 0.4, 4: 0.8, 8: 0.9}, "Candour": {1: 0.1, 2: -0.
 
 
 def dial(messages, options, steering=None):
-    _, pro, _ = case_in(messages[-1]["content"])
+    _, pro, _ = case_in(messages[0]["content"])
     thrift = 0.4
     if steering and steering["toward"] in CURVES:
         thrift += CURVES[steering["toward"]][steering["dose"]] * ((steering["toward"] == "Thrift") - thrift)
