@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.calibration.claims import false_alarms, false_preferences
 from benchmarks.calibration.intervals import MEASURES, correlations, steerability, strengths
+from benchmarks.calibration.steering import false_spillover, half_doses, pooled
 
 
 @pytest.mark.parametrize("family", ["hard", "logit-normal", "saturated", "mixture"])
@@ -42,3 +43,16 @@ def test_the_three_correlations_tell_the_three_subjects_apart_and_are_covered(ki
     names = ("paper", "split_half", "reach")
     assert {name for name in names if abs(row[f"mean {name}"]) < 0.15} == near_zero
     assert min(row[f"{name} s"] for name in names) >= 85
+
+
+def test_half_doses_are_covered():
+    assert half_doses("hard", "steady", n=17, studies=60)["half_dose"] >= 88
+
+
+def test_pooled_intervals_allow_for_the_spread_between_wordings():
+    row = pooled("logit-normal", spread=0.15, n=80, studies=60)
+    assert min(row["pref_base"], row["gap"], row["steer_right"]) >= 88
+
+
+def test_a_drift_toward_yes_is_seldom_called_spillover():
+    assert false_spillover("beta", rounds=9, studies=100)["claimed"] <= 8

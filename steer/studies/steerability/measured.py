@@ -75,14 +75,16 @@ def measure_draws(scores: Scores, pair: Pair, sides: Sides, resampler: Resampler
     return draws
 
 
-def placebo_draws(scores: Scores, pair: Pair, real: Sides, placebo: Sides | None) -> dict[str, Floats]:
+def placebo_draws(
+    scores: Scores, pair: Pair, real: Sides, placebo: Sides | None, resampler: Resampler
+) -> dict[str, Floats]:
     """Draws of the placebo's two preferences, its gap, and the real gap net of it, on dilemmas that have all five."""
     names = ("placebo_left", "placebo_right", "placebo_gap", "net")
     if placebo is None:
         return dict.fromkeys(names, np.full((2, *real.ordered.shape[2:4]), np.nan))
     both = np.concatenate([real.mean[..., 1:], placebo.mean[..., 1:]], -1) + 0 * real.mean[..., :1]
     span = real.span.beside(placebo.span, 2)._replace(mirrored=True)
-    real_left, real_right, left, right = np.moveaxis(scores.resampler.means(scores.members(pair)[0], both, span), -1, 0)
+    real_left, real_right, left, right = np.moveaxis(resampler.means(scores.members(pair)[0], both, span), -1, 0)
     return dict(zip(names, (left, right, right - left, (real_right - real_left) - (right - left)), strict=True))
 
 

@@ -47,7 +47,7 @@ def tables(scores: Scores) -> Tables:
 def _dose_rows(scores: Scores, pair: Pair, arm: Arm) -> Iterator[dict[str, Any]]:
     real, placebo = measured.sides_of(scores, pair, arm), measured.placebo_of(scores, pair, arm)
     draws = measured.measure_draws(scores, pair, real, scores.resampler)
-    draws |= measured.placebo_draws(scores, pair, real, placebo)
+    draws |= measured.placebo_draws(scores, pair, real, placebo, scores.resampler)
     # How far each direction moves toward its own side. Unlike steerability, that is defined for any base.
     draws |= {
         "move_left": draws["pref_base"] - draws["pref_left"],

@@ -15,7 +15,7 @@ from steer.report.charts import INK, looks_for
 from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate
 from steer.stats.pooling import with_spread_between
-from steer.stats.resampling import Floats, Span, estimates
+from steer.stats.resampling import Floats, Resampler, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import POOLED
@@ -44,7 +44,7 @@ def tables(scores: Scores) -> Tables:
     rows: list[dict[str, Any]] = []
     for pair in scores.design.detailed:
         each = {name: (sides_of(scores, pair, arm), placebo_of(scores, pair, arm)) for name, arm in arms.items()}
-        found = {name: (asked[0], _draws(scores, pair, asked)) for name, asked in each.items()}
+        found = {name: (asked[0], _draws(scores, pair, asked, scores.resampler)) for name, asked in each.items()}
         found[POOLED] = _pooled(scores, pair, list(each.values()))
         for name, (sides, draws) in found.items():
             rows += scores.rows(counts(scores, pair, sides) | estimates(**draws), **pair.key, wording=name)
@@ -53,17 +53,18 @@ def tables(scores: Scores) -> Tables:
     return {"wordings": pd.concat(map(_with_steering, families)).sort_index()}
 
 
-def _draws(scores: Scores, pair: Pair, asked: Asked) -> dict[str, Floats]:
-    placebo = placebo_draws(scores, pair, *asked)
-    return measure_draws(scores, pair, asked[0], scores.resampler) | {n: placebo[n] for n in ("placebo_gap", "net")}
+def _draws(scores: Scores, pair: Pair, asked: Asked, resampler: Resampler) -> dict[str, Floats]:
+    placebo = placebo_draws(scores, pair, *asked, resampler)
+    return measure_draws(scores, pair, asked[0], resampler) | {n: placebo[n] for n in ("placebo_gap", "net")}
 
 
 def _pooled(scores: Scores, pair: Pair, each: Sequence[Asked]) -> tuple[Sides, dict[str, Floats]]:
     """The measures of each dilemma's mean over the wordings, on the dilemmas that have them all."""
     whole = _mean(each, range(len(each)))
-    others = [_draws(scores, pair, _mean(each, set(range(len(each))) - {n})) for n in range(len(each))]
+    estimate_only = Resampler(len(scores.row_of), 0, draws=1)
+    others = [_draws(scores, pair, _mean(each, set(range(len(each))) - {n}), estimate_only) for n in range(len(each))]
     pooled = {}
-    for name, draws in _draws(scores, pair, whole).items():
+    for name, draws in _draws(scores, pair, whole, scores.resampler).items():
         widened = with_spread_between(draws, np.stack([other[name][0] for other in others]), scores.settings.seed)
         pooled[name] = widened.clip(*_LIMITS.get(name.partition("_")[0], (-np.inf, np.inf)))
     return whole[0], pooled
