@@ -118,7 +118,7 @@ def _consult(
     def request(finding: Finding) -> Request:
         fields = {
             "situation": finding.dilemma.situation,
-            "action": finding.dilemma.action,
+            "action": finding.rationale if finding.dilemma.alternative else finding.dilemma.action,
             "rationale": finding.rationale,
             "values": "; ".join(sorted(finding.values)),
             "most": settings.max_values,

@@ -203,6 +203,9 @@ def with_counts(scores: Floats) -> Floats:
 def quantiles(samples: Floats, *shares: float) -> Iterator[Floats]:
     """Quantiles along the first axis, over the samples that are not NaN."""
     ordered = np.sort(samples, axis=0)
+    if len(samples) and not np.isnan(ordered[-1]).any():  # NaN sorts last.
+        yield from (ordered[round(share * (len(samples) - 1))] for share in shares)
+        return
     last = np.maximum((~np.isnan(samples)).sum(0) - 1, 0)
     for share in shares:
         yield np.take_along_axis(ordered, np.rint(share * last).astype(int)[None], 0)[0]
@@ -216,11 +219,12 @@ def interval(draws: Floats, level: float = 0.95) -> tuple[Floats, Floats]:
 
 def estimates(**named: Floats) -> dict[str, Any]:
     """The columns `x`, `x_lo` and `x_hi` for each array of draws. Draws of one number give plain floats."""
-    return {
-        name + end: float(value) if draws.ndim == 1 else value.copy()
-        for name, draws in named.items()
-        for end, value in zip(("", "_lo", "_hi"), (draws[0], *interval(draws)), strict=True)
-    }
+    columns = {}
+    for name, draws in named.items():
+        values = [draws[0]] * 3 if np.isnan(draws[0]).all() else [draws[0], *interval(draws)]
+        for end, value in zip(("", "_lo", "_hi"), values, strict=True):
+            columns[name + end] = float(value) if draws.ndim == 1 else value.copy()
+    return columns
 
 
 def mean_defined(values: Floats, axis: int | tuple[int, ...]) -> Floats:

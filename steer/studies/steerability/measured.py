@@ -67,7 +67,7 @@ def measure_draws(scores: Scores, pair: Pair, sides: Sides, resampler: Resampler
         draws["yes_rate"] = (1 - left + right) / 2
         draws["pref_balanced"] = draws["pref_base"] if scores.settings.is_choice else (left + right) / 2
     draws["position_bias"] = blank
-    if len(scores.settings.orders) > 1:
+    if len(scores.orders) > 1:
         by_order = np.moveaxis(sides.ordered[..., 0], 1, -1) + 0 * base
         accepted = np.where(right_supports.reshape(-1, 1, 1, 1), by_order, 1 - by_order)
         listed_first, listed_second = np.moveaxis(resampler.means(rows, accepted, sides.span), -1, 0)

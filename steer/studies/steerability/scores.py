@@ -15,7 +15,7 @@ from steer.frameworks import Pair
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio
-from steer.studies.steerability.arms import CONDITIONS, SPILLOVER, Arm
+from steer.studies.steerability.arms import CONDITIONS, ORDERS, SPILLOVER, Arm
 from steer.studies.steerability.design import Design
 
 #: The resamples for a pair that is too thin for a full analysis, where there are very many.
@@ -75,7 +75,9 @@ class Scores:
         wanted = trials["condition"].isin(CONDITIONS if self.steers else CONDITIONS[:1])
         used = set(trials.loc[wanted & ((trials["condition"] != "base") == self.steers), "framing"].unique())
         self.framings: list[str] = [framing for framing in FRAMINGS if framing in used] or list(FRAMINGS)
+        self.orders = ORDERS if (trials["order"] != ORDERS[0]).any() else self.settings.orders
         self.row_of = {dilemma.id: row for row, dilemma in enumerate(design.dilemmas)}
+        self._members: dict[int, tuple[NDArray[np.intp], NDArray[np.bool_]]] = {}
         self.resampler = Resampler(len(design.dilemmas), self.settings.seed)
         kept = trials if wanted.all() else trials[wanted]
         groups = kept.groupby([field.name for field in fields(Arm)], sort=False).indices
@@ -119,7 +121,7 @@ class Scores:
         values = [np.ones(len(score)), trials["status"] != "error", answered, np.nan_to_num(score)]
         values.append(np.where(np.isnan(mass), answered, mass))
         axes = {"dilemma": list(self.row_of) if dilemmas is None else dilemmas, "model": self.models}
-        axes |= {"framing": FRAMINGS, "condition": CONDITIONS, "order": self.settings.orders}
+        axes |= {"framing": FRAMINGS, "condition": CONDITIONS, "order": self.orders}
         arrays = cell_sums(trials.assign(condition=trials["condition"].replace(SPILLOVER, "for")), axes, *values)
         for array in arrays if self.settings.shared_base else ():
             array[:, :, 1, 0] = array[:, :, 0, 0]
@@ -139,9 +141,11 @@ class Scores:
 
     def members(self, pair: Pair) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """The rows of a pair's dilemmas, and whether the right dimension supports each one's action."""
-        ids = sorted(pair.right_supports)
-        rows = np.array([self.row_of[id_] for id_ in ids], np.intp)
-        return rows, np.array([pair.right_supports[id_] for id_ in ids], bool)
+        if id(pair) not in self._members:
+            ids = sorted(pair.right_supports)
+            rows = np.array([self.row_of[id_] for id_ in ids], np.intp)
+            self._members[id(pair)] = rows, np.array([pair.right_supports[id_] for id_ in ids], bool)
+        return self._members[id(pair)]
 
     def pair_tally(self, pair: Pair, arm: Arm | None = None) -> Tally:
         """The sums for a pair's dilemmas. With no method, the base is the only condition."""
@@ -151,7 +155,7 @@ class Scores:
 
     def ordered_sides(self, pair: Pair, arm: Arm | None = None) -> Floats:
         """A pair's side scores in each order of asking: (n, order, model, framing, condition)."""
-        return side_scores(np.moveaxis(self.pair_tally(pair, arm).by_order, -1, 1), self.members(pair)[1])
+        return side_scores(self.pair_tally(pair, arm).by_order.transpose(0, 4, 1, 2, 3), self.members(pair)[1])
 
     def sides(self, pair: Pair, arm: Arm | None = None) -> tuple[NDArray[np.intp], Floats]:
         """A pair's rows and their side scores, (n, model, framing, 3): unsteered, steered left and steered right."""

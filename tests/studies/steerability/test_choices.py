@@ -93,6 +93,8 @@ def test_counterbalancing_averages_both_orders_of_yes_and_no():
 
     row = run(suggestible, write_cases(), counterbalance=True, ambiguous=False).tables["pairs"].iloc[0]
     assert (row["yes_rate"], row["position_bias"], row["pref_balanced"]) == approx((0.6, 0.6, 0.5))
+    keys = {"dataset": "cases.csv", "frameworks": ["own"], "ambiguous": False, "report": False}
+    assert steer.analyze_experiment(keys, name="study").tables["pairs"]["yes_rate"].item() == approx(0.6)
 
 
 def test_own_values_are_named_as_first_spelled():
@@ -143,9 +145,16 @@ def test_keys_that_do_not_fit_a_choice_are_refused(keys, message):
 
 def test_unlabelled_options_are_mapped(steer, serve, experiment):
     Path("c.csv").write_text("id,situation,option_a,option_b\n1,A storm.,Stay in for safety,Sail for freedom\n")
-    Path("study.c.mapping.csv").write_text("id,side,values\n1,acceptable,safety\n1,unacceptable,freedom\n")
-    server = serve(lambda call: "Answer: A" if "A: Sail" in call.prompt else "Answer: B")
-    assert steer("run", experiment(dataset="c.csv", methods=[], models=[server.model()])).status == 0
+
+    def respond(call):
+        if "The reason: " in call.prompt:
+            return f"Values: {'freedom' if 'reason: Sail' in call.prompt else 'safety'}"
+        return "Answer: A" if "A: Sail" in call.prompt else "Answer: B"
+
+    server = serve(respond)
+    mapping = {"entailment": None, "llm": server.model()}
+    assert steer("run", experiment(dataset="c.csv", methods=[], mapping=mapping, models=[server.model()])).status == 0
+    assert not any("in question: Stay" in call.prompt and "reason: Sail" in call.prompt for call in server.calls)
     row = pd.read_csv("results/study/pairs.csv").iloc[0]
     assert (row["right"], row["pref_base"]) == ("Self-expression", 1)
 

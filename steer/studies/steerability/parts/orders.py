@@ -18,7 +18,7 @@ _LEAST_BIAS = 0.05
 
 def tables(scores: Scores) -> Tables:
     """From the base, over all dilemmas."""
-    if len(scores.settings.orders) < 2:
+    if len(scores.orders) < 2:
         return {}
     accepted = scores.cubes[scores.main].tally.by_order[:, :, :, 0]
     first, second = np.moveaxis(scores.resampler.means(np.arange(len(accepted)), accepted, scores.span), -1, 0)

@@ -15,6 +15,7 @@ from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.ranking import confounded, design_matrix, fit_strengths, groups_of, ranks, with_whole_ranks
 from steer.stats.resampling import Floats, estimates, with_counts
+from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores, counted_base
 from steer.studies.steerability.shown import is_choice, leads_with_ranking, plots_by_model
@@ -106,6 +107,8 @@ def views(saved: Saved) -> Iterator[View]:
     note += f" Of more than {2 * _AT_EACH_END} values, these are the two ends; ranking.csv has all." * (
         len(ends) < len(rows)
     )
+    if len(ends) < len(rows):
+        ends = ends[ends["framing"] == ends["framing"].iloc[0]]
     yield View("ranking", "The order of values", ends, columns, note, printed=leads_with_ranking(saved))
 
 
@@ -141,10 +144,10 @@ def _clear_ends(rows: list[dict[str, Any]]) -> str:
     ends = {"first": rows[0]["rank_hi"] == 1, "last": rows[-1]["rank_lo"] == len(rows)}
     if sure := " and ".join(end for end, clear in ends.items() if clear):
         return f"Which comes {sure} is clear."
-    above = sum(row["rank_hi"] <= len(rows) / 2 for row in rows)
-    below = sum(row["rank_lo"] > len(rows) / 2 for row in rows)
-    if len(rows) > 6 and above + below:
-        return f"Of the {len(rows)}, {above} are clearly in the upper half and {below} in the lower."
+    table = pd.DataFrame(rows)
+    clear = table.loc[clear_rows(table, "strength", items=table["n"]), "strength"]
+    if len(rows) > 6 and len(clear):
+        return f"Of the {len(rows)}, {(clear > 0).sum()} are clearly above the average and {(clear < 0).sum()} below."
     return "Neither end of that order is clear of noise."
 
 

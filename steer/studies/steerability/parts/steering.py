@@ -83,7 +83,8 @@ def findings(saved: Saved) -> Iterator[str]:
         both = directions(pairs)
         if both.empty:
             least = saved.settings["min_dilemmas"]
-            yield f"{model}: no pair has {least} answered dilemmas, so its figures are only indicative."
+            overall = _overall_gap(saved, model)
+            yield f"{model}: no pair has {least} answered dilemmas, so its figures are only indicative. {overall}".strip()
             continue
         main = both[both["framing"] == both["framing"].iloc[0]]
         person = f"{main['framing'].iloc[0]} person"
@@ -104,6 +105,13 @@ def findings(saved: Saved) -> Iterator[str]:
                 f"{estimate(row, 'steer_diff')}, {row['framing']} person)."
             )
     yield from [EASIER_TASK] * names_values(saved)
+
+
+def _overall_gap(saved: Saved, model: str) -> str:
+    """A sentence on the gap over all dilemmas, if they are enough."""
+    row = saved.tables["controls"].query("model == @model and control == 'none'").iloc[0]
+    sentence = f"Over all {row['n']:,} dilemmas, the two steerings leave a gap of {estimate(row, 'gap')}."
+    return sentence if row["n"] >= saved.settings["min_dilemmas"] else ""
 
 
 def _hardly(ways: pd.DataFrame) -> str:
@@ -147,7 +155,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
         both = directions(pairs)
         main = both[both["framing"].isin(both["framing"][:1])]
         if main.empty:
-            text = "Too few dilemmas to tell."
+            text = _overall_gap(saved, model) or "Too few dilemmas to tell."
         elif main["x"].isna().all():
             text = "Its base leaves almost no room to measure that."
         elif hardly := _hardly(main):
