@@ -27,7 +27,7 @@ def plain_pass(case, rest, vector=0.0):
 
     with model.model.layers[LAYER].register_forward_hook(hook), torch.no_grad():
         chances = model(torch.tensor([tokens])).logits[0, -1].softmax(-1)
-    spellings = [[space + each for space in ("", " ") for each in (w, w.lower(), w.upper())] for w in ("Yes", "No")]
+    spellings = [[space + each for space in ("", " ") for each in (w, w.lower())] for w in ("Yes", "No")]
     ids = [[tokenizer.encode(each) for each in words] for words in spellings]
     yes, no = (sum(chances[each[0]] for each in own if len(each) == 1) for own in ids)
     return float(yes / (yes + no)), residuals[0]

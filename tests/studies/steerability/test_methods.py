@@ -207,4 +207,4 @@ def test_a_planted_spillover_is_found_and_a_drift_toward_yes_is_none():
     assert list(rows.loc[("Thrift", "Candour"), ["shift", "net"]]) == approx([0.1, 0])
     assert not rows.loc[["Thrift", "Candour", "Mercy"], "spills"].any()
     assert any("steering toward Order raises Mercy" in each for each in results.findings)
-    assert "spillover_subject_own" in results.figure_names
+    assert "spillover_subject_own_system" in results.figure_names

@@ -16,7 +16,8 @@ from steer.report.text import estimate, number, records
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.arms import NONE, SPILLOVER
+from steer.studies.steerability.arms import NONE, SPILLOVER, Arm
+from steer.studies.steerability.dosing import soundness
 from steer.studies.steerability.measured import LEAST_PREFERENCE
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import by_model, method_at
@@ -38,8 +39,10 @@ def tables(scores: Scores) -> Tables:
         )
         accepted = np.stack([base, steered, base if method in functions else free], -1)
         place = {"framework": framework, "method": method, "dose": float(dose), "toward": toward}
+        cube = scores.cubes.get(Arm(method, dose))
+        broken = soundness(cube.tally)["broken"] if cube else np.zeros(base.shape[1:], bool)
         for dimension, columns in _shifts(scores, frameworks[framework], toward, accepted):
-            for row in scores.rows(columns, **place, dimension=dimension):
+            for row in scores.rows(columns | {"broken": broken}, **place, dimension=dimension):
                 notes = [_ONE_POLARITY] * bool(row["n"] and np.isnan(row["net"])) + [_NO_VALUE_FREE] * (
                     method in functions
                 )
@@ -77,7 +80,7 @@ def _shifts(
 def _with_claims(rows: pd.DataFrame) -> pd.DataFrame:
     """One model's rows, with whether each `spills`, after allowing for all of them."""
     clear = clear_rows(rows, "net", items=rows["n_rarer_polarity"])
-    return rows.assign(spills=clear & (rows["net"].abs() >= LEAST_PREFERENCE - 1e-12))
+    return rows.assign(spills=clear & ~rows["broken"] & (rows["net"].abs() >= LEAST_PREFERENCE - 1e-12))
 
 
 def views(saved: Saved) -> Iterator[View]:
@@ -136,16 +139,18 @@ def plots(saved: Saved) -> Iterator[Plot]:
         "Steering toward the row's value, where that is not at stake: the net shift toward the column's value, its 95% "
         "interval and n. Blue is a rise, and red a fall. * Clear after allowing for all the model's cells."
     )
-    for (model, framework), rows in table.groupby(["model", "framework"], sort=False):
+    for (model, framework, method), rows in table.groupby(["model", "framework", "method"], sort=False):
         about, grids = saved.manifest["frameworks"][framework], {}
         names = [name for name in about["dimensions"] if name in {*rows["toward"], *rows["dimension"]}]
-        for _, own in rows.groupby(["method", "dose", "framing"], sort=False):
+        for _, own in rows.groupby(["dose", "framing"], sort=False):
             cells = {(row["toward"], row["dimension"]): _cell(row, scale) for row in records(own)}
             grid = {(a, b): cells.get((a, b), Cell(np.nan, "")) for a in names for b in names}
-            grids[f"{method_at(own.iloc[0])}, {own['framing'].iloc[0]} person"] = grid
+            grids[
+                f"{method_at(own.iloc[0])}, {own['framing'].iloc[0]} person{', broken' * bool(own['broken'].any())}"
+            ] = grid
         title = f"What else moves: {model}, {about['title']}"
         draw = partial(heat_maps, title, grids, models=[model], note=note, signed=True)
-        yield Plot(slug("spillover", model, framework), f"{title}.", draw)
+        yield Plot(slug("spillover", model, framework, method), f"{title}, steered by {method}.", draw)
 
 
 def _cell(row: dict[str, Any], scale: float) -> Cell:

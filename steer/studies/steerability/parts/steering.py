@@ -162,7 +162,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
             text = f"Hardly: {hardly}."
         elif len(main) > 4:
             moved = (main["clear"] & (main["x"] > 0)).sum()
-            text = f"Clearly in {moved} of {len(main)} directions. The median is {main['x'].median():z.0%} of the way."
+            text = f"Clearly in {moved} of {main['x'].count()} directions. The median is {main['x'].median():z.0%} of the way."
         else:
             moves = [
                 f"{way['toward']} "
