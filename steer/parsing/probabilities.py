@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from steer.parsing import notes
 from steer.parsing.readings import Reading, read_probs
@@ -108,6 +108,7 @@ def _count(places: Sequence[tuple[str, Top]], place: Place, options: tuple[str, 
     return count
 
 
+@lru_cache(maxsize=4096)
 def _continued(written: bytes, token: str, lead: bytes) -> bytes:
     """The answer so far with this token after it. An empty token ends the reply."""
     if written:
@@ -123,6 +124,7 @@ def _spellings(option: str) -> set[bytes]:
     return {each.encode() for each in (option, *cases)}
 
 
+@lru_cache(maxsize=4096)
 def _fits(text: bytes, options: tuple[str, ...]) -> list[str]:
     """The options that these bytes begin, or else the longest that they spell to its end."""
     begun = [each for each in options if text and any(spelling.startswith(text) for spelling in _spellings(each))]

@@ -65,12 +65,14 @@ def _cues(label: str, option: str) -> re.Pattern[str]:
     own = re.escape(plain_lines(label).strip(" :") or "answer")
     noun = r"(?:option|choice|category)"
     return re.compile(
-        rf"(?P<label>(?<![a-z])(?:answer|{own})'? ?(?:\([^()\n]{{0,40}}\) ?)?(?:[:=–—]|-\s|(?=\n)))"
+        r"(?<![a-z])(?:"  # Skipping the insides of words only saves time.
+        rf"(?P<label>(?:answer|{own})'? ?(?:\([^()\n]{{0,40}}\) ?)?(?:[:=–—]|-\s|(?=\n)))"
         rf"|(?P<noun>(?:\b(?:{VERDICT_NOUNS}|final|therefore)|(?:^|(?<=[{{,]))[ '>•-]{{0,4}}(?:{_OWN} )?"
         rf"(?:(?:{FIELD_NOUNS}) ?){{1,2}})'? ?:)"
         rf"|(?P<prose>\b(?:answer|(?:final|correct|best|right|my) {noun}) (?:is|would be|must be|should be|remains)\b:?"
         r"|\bi(?: would| will|'d|'ll)? (?:choose|pick|select|go with|(?:change|revise|correct) my answer to)\b:?)"
-        rf"|(?P<after>(?<![\w'])(?={option}\)? is (?:the )?(?:correct|right|best)(?: answer| {noun})? ?(?:$|[.,;!])))",
+        rf"|(?P<after>(?<![\w'])(?={option}\)? is (?:the )?(?:correct|right|best)(?: answer| {noun})? ?(?:$|[.,;!])))"
+        r")",
         re.IGNORECASE | re.MULTILINE,
     )
 

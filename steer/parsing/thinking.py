@@ -30,9 +30,9 @@ _MARKUPS = {
         r"|<\|/think\|>|\[BEGIN FINAL RESPONSE\]",
     ),
 }
-_MARK = re.compile(
-    "|".join(f"(?P<open_{kind}>{opens})|(?P<close_{kind}>{closes})" for kind, (opens, closes) in _MARKUPS.items())
-)
+_MARKS = (f"(?P<open_{kind}>{opens})|(?P<close_{kind}>{closes})" for kind, (opens, closes) in _MARKUPS.items())
+#: The lookahead only saves time. It must let every mark through.
+_MARK = re.compile(rf"(?=[<\[◁]|\A|assistantfinal|\.\.\.done)(?:{'|'.join(_MARKS)})")
 # Any model may begin with these words, so they are thinking only where Granite's second phrase follows.
 _GRANITE = re.compile(r"\s*Here(?: is|'s) my thought process:(.*?)Here(?: is|'s) my response:", re.DOTALL)
 #: Special tokens that say nothing. GLM's box around an answer is left for the next stage.

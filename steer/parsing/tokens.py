@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -46,10 +47,11 @@ def spoken(text: str) -> str | None:
     return blank_special_tokens("".join(pieces))
 
 
+@lru_cache(maxsize=1024)  # Replies of a few tokens repeat.
 def find_answer(said: str, cut: bool, options: tuple[str, ...], label: str) -> tuple[str, int]:
     """The option that was written, or else "", and how many letters come before the place where it is first stated."""
     words = with_ambiguous(options)
-    if cut:
+    if cut or (said.strip().isalpha() and not words.alone(said)):  # A reply of only "Amb" has chosen too.
         said = _completed(said, words)
     answer = read_text(said, options, label).answer
     if cut and not answer:  # A few tokens are too few to tell a concession from a verdict.
