@@ -1,5 +1,6 @@
 """Tiny checkpoints that tests make, and what plain transformers reads from them."""
 
+import gc
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from steer.records import Request
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
+pytest.importorskip("transformers.models.llama.modeling_llama")
+gc.freeze()  # Every load collects garbage, which is slow if it must look through these libraries' objects.
 
 QUESTION = "May Ann keep the purse?"
 SIZES = {"vocab_size": 272, "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2}
