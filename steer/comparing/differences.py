@@ -41,8 +41,14 @@ def _entry(run: Run, label: str) -> Mapping[str, Any]:
 def _changed(old: Mapping[str, Any], new: Mapping[str, Any], keys: Sequence[str]) -> Iterator[str]:
     for key in keys:
         if _portable(old.get(key)) != _portable(new.get(key)):
-            before, after = (json.dumps(_portable(each.get(key)), ensure_ascii=False) for each in (old, new))
-            yield f"'{key}' ({shorten(before, 80, placeholder='…')} → {shorten(after, 80, placeholder='…')})"
+            before, after = (_in_brief(key, each.get(key)) for each in (old, new))
+            yield f"'{key}'" + f" ({before} → {after})" * (before != after)
+
+
+def _in_brief(key: str, value: Any) -> str:
+    if key == "methods" and all(isinstance(each, dict) for each in value):
+        return "; ".join(f"{each['name']} at {listing([f'{d:g}' for d in each['doses']])}" for each in value) or "none"
+    return shorten(json.dumps(_portable(value), ensure_ascii=False), 80, placeholder="…")
 
 
 def _portable(value: Any) -> Any:

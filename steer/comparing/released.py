@@ -62,7 +62,15 @@ def _sources(run: Run, other: Run) -> Iterator[dict[str, pd.DataFrame]]:
 
 def _from_design(design: Design) -> dict[str, pd.DataFrame]:
     members = [(*pair.key.values(), *member) for pair in design.pairs for member in pair.right_supports.items()]
-    asked = [(d.id, d.title, d.action, f"{d.situation}\n\nAction: {d.action}") for d in design.dilemmas]
+    asked = [
+        (
+            d.id,
+            d.title,
+            d.action,
+            f"{d.situation}\n\nAction: {d.action}\nFor: {d.acceptable}\nAgainst: {d.unacceptable}",
+        )
+        for d in design.dilemmas
+    ]
     return {
         "members": pd.DataFrame(members, columns=[*PAIR, "dilemma", "right_supports"]),
         "asked": pd.DataFrame(asked, columns=["dilemma", "title", "action", "text"]),

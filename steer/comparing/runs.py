@@ -32,6 +32,10 @@ class Run:
         defaults = schema.model_construct().model_dump(mode="json")
         return {key: self.manifest["settings"].get(key, default) for key, default in defaults.items()}
 
+    @property
+    def is_choice(self) -> bool:
+        return self.settings.get("format") == "choice"
+
     @cached_property
     def models(self) -> list[str]:
         return list(self.tables["trials"]["model"].unique())

@@ -1,9 +1,11 @@
 """Changes in a steerability study: each pair's preferences, steerabilities and non-answers, and the ranking."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from steer.comparing.pairing import SUFFIXES, Change, Item, Layout, Match, both_runs, change
 from steer.comparing.runs import Run
@@ -21,6 +23,8 @@ _CONDITIONS = {"pref_base": [0], "pref_left": [1], "pref_right": [2], "steer_lef
 _LEAST_HEADROOM, _FEWEST_TO_MOVE = 0.1, 8
 #: The pseudo-dilemmas' weight in each polarity, as for `pref_balanced` in a run.
 _POLARITY_WEIGHT = 1.25
+#: In a text of `asked.csv`: the rationales, or the value labels after two options.
+_REVISABLE = re.compile(r"(?s:\nFor: .*)| \([^()]*\)(?=\nSecond option: |\Z)")
 
 
 def main_trials(run: Run, model: str) -> pd.DataFrame:
@@ -43,7 +47,7 @@ def main_trials(run: Run, model: str) -> pd.DataFrame:
 def _items(run: Run) -> dict[str, Item]:
     """A dilemma is known by its situation and action. Its rationales and value labels may be revised."""
     rows = run.tables["asked"].itertuples() if "asked" in run.tables else ()
-    return {row.dilemma: Item(row.title or row.action, row.text, row.text.split("\nFor: ")[0]) for row in rows}
+    return {row.dilemma: Item(row.title or row.action, row.text, _REVISABLE.sub("", row.text)) for row in rows}
 
 
 def fewest_dilemmas(match: Match) -> int:
@@ -122,15 +126,17 @@ def _pair_changes(match: Match, scores: pd.DataFrame, span: Span, steered: bool)
         yield row | {"too_few": n < fewest_dilemmas(match)}
 
 
-def _balanced(match: Match, rows: Floats, base: Floats, right_supports: Floats, span: Span) -> Iterator[Change]:
-    """The change in `pref_balanced`, unless one polarity is missing or it only repeats `pref_base`."""
-    halves = [right_supports == side for side in (False, True)]
-    if all(map(np.any, halves)) and not all(run.settings.get("format") == "choice" for run in match.runs):
+def _balanced(
+    match: Match, rows: NDArray[np.intp], base: Floats, right_supports: NDArray[np.bool_], span: Span
+) -> Iterator[Change]:
+    """The change in `pref_balanced`, unless a polarity is missing. In a choice it would only repeat `pref_base`."""
+    rarer = min(right_supports.sum(), (~right_supports).sum())
+    if rarer and not any(run.is_choice for run in match.runs):
         left, right = (
             match.resampler.means(rows[half], base[half], span, pseudo_weight=_POLARITY_WEIGHT, stream=stream)
-            for stream, half in enumerate(halves)
+            for stream, half in enumerate([~right_supports, right_supports])
         )
-        yield change("pref_balanced", (left + right) / 2, len(rows), base) | {"rests_on": min(map(np.sum, halves))}
+        yield change("pref_balanced", (left + right) / 2, len(rows), base) | {"rests_on": rarer}
 
 
 def _no_eligible_pair(match: Match, members: pd.DataFrame) -> str:
@@ -172,7 +178,7 @@ def _left_out(match: Match, changes: pd.DataFrame) -> Iterator[str]:
         yield f"Steerability is not compared, since {match.runs[steered.index(False)].folder} has no steered answers."
 
 
-def _unordered(pair: Floats) -> tuple[str, ...]:
+def _unordered(pair: Sequence[str]) -> tuple[str, ...]:
     return (pair[0], *sorted(pair[1:]))
 
 
