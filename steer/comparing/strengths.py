@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from steer.comparing.pairing import SUFFIXES, Change, Match, change
 from steer.stats.ranking import confounded, design_matrix, fit_strengths, groups_of, ranks
 from steer.stats.resampling import PSEUDO_WEIGHT, Floats, Resampler
+from steer.studies.steerability.scores import COARSE_DRAWS
+
+#: A ranking of more values than this is fitted to fewer resamples, since each fit is slow.
+_MANY_VALUES = 40
 
 
 def strength_changes(match: Match, scores: pd.DataFrame, fewest: int) -> Iterator[Change]:
@@ -25,6 +29,9 @@ def strength_changes(match: Match, scores: pd.DataFrame, fewest: int) -> Iterato
     asked, each_dilemma = shares.any(1), np.tile(1 / np.bincount(rows)[rows], 2)[:, None]
     entries = np.vstack([ends, ends[:, ::-1]]), np.tile(rows, 2), won, shares * each_dilemma
     edges, sums = _edge_sums(match.resampler, *(each[asked] for each in entries))
+    note = ""
+    if len(names) > _MANY_VALUES:
+        sums, note = sums[: 1 + COARSE_DRAWS], f"{COARSE_DRAWS} resamples"
     groups, fits, unknown = groups_of(edges, len(names)), [], np.zeros(len(names), bool)
     for side in (0, 1):
         used = sums[0, :, side, 1] > 0
@@ -38,7 +45,7 @@ def strength_changes(match: Match, scores: pd.DataFrame, fewest: int) -> Iterato
         for member, (rank_old, rank_new) in sorted(zip(members, places, strict=True), key=lambda each: each[1][0]):
             if sizes[member] >= fewest and not unknown[member]:
                 row = change("strength", strengths[:, member], sizes[member], won)
-                yield row | {"dimension": names[member], "rank_old": rank_old, "rank_new": rank_new}
+                yield row | {"dimension": names[member], "rank_old": rank_old, "rank_new": rank_new, "note": note}
 
 
 def _by_order(match: Match, side: int, scores: pd.DataFrame) -> Floats:

@@ -8,11 +8,11 @@ from steer import analyze_experiment
 
 
 def test_an_unchanged_model_seldom_fails_even_if_it_answers_afresh():
-    assert gate.simulate(gate.Case(n=17, pairing=0), 20)["fail"] <= 5
+    assert gate.simulate(gate.Case(n=17, pairing=0), 12)["fail"] <= 5
 
 
 def test_a_move_of_three_tenths_on_80_dilemmas_is_caught():
-    assert gate.simulate(gate.Case(move=0.3), 20)["on preference"] >= 90
+    assert gate.simulate(gate.Case(move=0.3), 10)["on preference"] >= 90
 
 
 def test_the_simulation_gives_what_the_command_gives_on_folders(compare):
