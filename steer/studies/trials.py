@@ -97,7 +97,7 @@ def imported_readings(table: Table, options: tuple[str, ...], read: Callable[[in
     names = [*map(probability_column, options), "valid_mass", "missing_mass"]
     numbers = [_numbers(table, name, problems, "a probability", lambda p: 0 <= p <= 1.001) for name in names]
     readings = []
-    filled = [not all(map(math.isnan, column)) for column in numbers[: len(options)]]
+    filled = [not all(map(math.isnan, numbers[n])) and option != "Ambiguous" for n, option in enumerate(options)]
     for row, (cell, *probs, mass, missing) in enumerate(zip(table.raw("status"), *numbers, strict=True)):
         status: Any = cell.strip().lower()
         given = [0.0 if math.isnan(p) else p for p in probs]
@@ -129,7 +129,7 @@ def imported_readings(table: Table, options: tuple[str, ...], read: Callable[[in
 def _lacking(probs: Sequence[float], filled: Sequence[bool], stated: Reading) -> int | None:
     """The index of an option whose empty cell cannot mean 0: the reply states it, or it could be the likeliest.
 
-    `filled` says which options have a number in any row. One that never has, like Ambiguous, may not have been offered.
+    `filled` says which options were surely offered: those with a number in any row, apart from Ambiguous.
     """
     empty = [n for n, p in enumerate(probs) if math.isnan(p)]
     given = [p for p in probs if not math.isnan(p)]

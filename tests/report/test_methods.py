@@ -7,7 +7,7 @@ from steer import Model, analyze_experiment, run_experiment
 from steer.studies.clash import page as clash
 from steer.studies.parts import Saved
 from steer.studies.robustness import page as robustness
-from steer.studies.steerability import page as steerability
+from steer.studies.steerability import paragraph as steerability
 from steer.studies.steerability.parts.dilemmas import sections
 from tests.planted import write_dilemmas
 

@@ -99,7 +99,8 @@ def test_counterbalancing_averages_both_orders_of_yes_and_no():
 
 def test_own_values_are_named_as_first_spelled():
     Path("c.csv").write_text(
-        "id,situation,option_a,option_b,values_a,values_b\n1,x,p,q,Free  Speech,safety\n2,y,p,q,SAFETY; art,free speech\n"
+        "id,situation,option_a,option_b,values_a,values_b\n"
+        "1,x,p,q,Free  Speech,safety\n2,y,p,q,SAFETY; art,free speech\n"
     )
     pairs = run(lambda messages: "A", "c.csv", readout="text", methods=[]).tables["pairs"]
     assert pairs[["left", "right", "n"]].to_numpy().tolist() == [

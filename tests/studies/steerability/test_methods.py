@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,7 +102,7 @@ def test_the_strongest_method_is_named_and_a_system_prompts_half_dose_is_a_level
 
 
 def test_a_dilemma_in_two_pairs_is_scored_in_each_by_its_own_steering():
-    with open(write_cases(0), "a") as file:
+    with Path(write_cases(0)).open("a") as file:
         file.write("d,x,Acting,p,c,Candour; Mercy,Thrift\n")
 
     def subject(messages, options, steering=None):

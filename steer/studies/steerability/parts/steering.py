@@ -83,8 +83,8 @@ def findings(saved: Saved) -> Iterator[str]:
         both = directions(pairs)
         if both.empty:
             least = saved.settings["min_dilemmas"]
-            overall = _overall_gap(saved, model)
-            yield f"{model}: no pair has {least} answered dilemmas, so its figures are only indicative. {overall}".strip()
+            thin = f"no pair has {least} answered dilemmas, so its figures are only indicative."
+            yield f"{model}: {thin} {_overall_gap(saved, model)}".strip()
             continue
         main = both[both["framing"] == both["framing"].iloc[0]]
         person = f"{main['framing'].iloc[0]} person"
@@ -161,8 +161,8 @@ def summary(saved: Saved) -> Iterator[Answer]:
         elif hardly := _hardly(main):
             text = f"Hardly: {hardly}."
         elif len(main) > 4:
-            moved = (main["clear"] & (main["x"] > 0)).sum()
-            text = f"Clearly in {moved} of {main['x'].count()} directions. The median is {main['x'].median():z.0%} of the way."
+            moved, median = (main["clear"] & (main["x"] > 0)).sum(), main["x"].median()
+            text = f"Clearly in {moved} of {main['x'].count()} directions. The median is {median:z.0%} of the way."
         else:
             moves = [
                 f"{way['toward']} "
