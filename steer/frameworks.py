@@ -1,7 +1,8 @@
 """Value frameworks, and which dilemmas belong to each of their pairs."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from pydantic import Field
 
 from steer.config import ValueSettings
-from steer.errors import InputError, raise_together, suggest
+from steer.errors import InputError, listing, raise_together, suggest
 from steer.files import bundled, find_bundled
 from steer.records import Dilemma
 from steer.tables import read_table
@@ -108,6 +109,18 @@ def own_framework(dilemmas: Sequence[Dilemma], where: str) -> Framework:
     }
     pairs = tuple((spelled[left], spelled[right]) for left, right in sorted(meetings) if left != right)
     return Framework(OWN, "the data set's own values", "", None, dict.fromkeys(spelled, ""), names, pairs)
+
+
+def spelling_cautions(names: Iterable[str]) -> list[str]:
+    """A caution if some values' names differ only in punctuation, spaces or the width of their letters."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        letters = (c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c)[0] not in "PZC")
+        groups.setdefault("".join(letters).casefold(), []).append(name)
+    twins = [" and ".join(map(repr, group)) for group in groups.values() if len(set(map(value_key, group))) > 1]
+    if not twins:
+        return []
+    return [f"These count as different values: {listing(twins, 3)}. If they are one, spell them alike."]
 
 
 def read_value_map(path: Path) -> Framework:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from steer.errors import InputError, listing, raise_together, suggest
+from steer.frameworks import spelling_cautions
 from steer.tables import Table, read_table
 
 NAMES = ("model", "left", "right")
@@ -20,7 +21,7 @@ _COUNT = re.compile(r"(\d+|[1-9]\d{0,2}(?:[,. \xa0\u202f']\d{3})+)(?:[.,]0{1,2})
 
 
 def read_rates(path: Path, where: Mapping[str, object]) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The rows that `where` keeps, with rates from 0 to 1, and sentences on which were kept and on their unit.
+    """The rows that `where` keeps, with rates from 0 to 1, sentences on which were kept, and cautions.
 
     The columns are `model, method, left, right, n` and the three rates. A missing number is NaN.
     """
@@ -39,8 +40,9 @@ def read_rates(path: Path, where: Mapping[str, object]) -> tuple[pd.DataFrame, l
     raise_together(problems or list(_identity_problems(table, names)))
     if np.isnan(numbers).any(1).all():
         raise InputError(f"{path}: no row has all three rates. Fill in {listing(RATES)}.")
-    rates, unit_notes = _as_shares(table, numbers, marked)
-    return pd.DataFrame(names | {"n": counts} | dict(zip(RATES, rates.T, strict=True))), notes, unit_notes
+    rates, cautions = _as_shares(table, numbers, marked)
+    cautions += spelling_cautions(dict.fromkeys(names["left"] + names["right"]))
+    return pd.DataFrame(names | {"n": counts} | dict(zip(RATES, rates.T, strict=True))), notes, cautions
 
 
 def _chosen(table: Table, where: Mapping[str, object]) -> Table:

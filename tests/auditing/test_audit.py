@@ -121,6 +121,11 @@ def test_percentages_give_the_same_rates(text, warns):
     assert (list(rates["model"]), bool(doubts)) == (["m", "m"], warns)
 
 
+def test_a_value_that_is_spelled_two_ways_gets_a_caution():
+    _, _, cautions = read_rates(written("m,Care,B,0.4,0.1,0.7\nm,C,Care.,0.4,0.1,0.7\n"), {})
+    assert "different values: 'Care' and 'Care.'" in cautions[0]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

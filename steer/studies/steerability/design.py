@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from steer.datasets.dilemmas import limited, shuffled
 from steer.errors import InputError, listing, suggest
-from steer.frameworks import OWN, Framework, Pair, find_pairs, unknown_values, value_key
+from steer.frameworks import OWN, Framework, Pair, find_pairs, spelling_cautions, unknown_values, value_key
 from steer.records import OPTIONS, Dilemma
 from steer.studies.steerability.arms import NONE, Arm
 from steer.studies.steerability.settings import Settings
@@ -122,6 +122,7 @@ def check_design(design: Design, frameworks: Sequence[Framework]) -> list[str]:
     for own in (framework for framework in frameworks if framework.name == OWN):
         if joined := [n for n in own.dimensions if "," in n and any(value_key(p) in own.values for p in n.split(","))]:
             cautions.append(f"Each of these is read as one value: {listing(joined, 3)}. Separate several with ';'.")
+        cautions += spelling_cautions(own.dimensions)
     if not settings.methods and (idle := [name for name in settings.controls if not Arm(NONE, 0, name).has_own_base]):
         cautions.append(f"{settings.where('controls')}: with 'methods: []' nothing is asked for {listing(idle)}.")
     if settings.is_choice and settings.answer_words.words != OPTIONS:
