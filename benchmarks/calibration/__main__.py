@@ -6,7 +6,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.calibration.claims import false_alarms, false_preferences
 from benchmarks.calibration.intervals import correlations, steerability, strengths
-from benchmarks.calibration.steering import CURVES, false_spillover, half_doses, pooled
+from benchmarks.calibration.steering import CURVES, false_rankings, false_spillover, half_doses, pooled
 from benchmarks.calibration.subjects import FAMILIES
 
 LEVELS = [(0.5, 0.1), (0.5, 0.5), (0.8, 0.5), (0.5, 0.9), (0.8, 0.9)]
@@ -18,6 +18,7 @@ TABLES = {
     "half_doses": (half_doses, list(product(FEW, CURVES, (17, 50)))),
     "pooled": (pooled, list(product(FEW, (0, 0.05, 0.15), (17, 80)))),
     "false_spillover": (false_spillover, list(product(FEW, (3, 9, 30)))),
+    "false_rankings": (false_rankings, list(product(FEW, (17, 50)))),
     "false_alarms": (false_alarms, [(name,) for name in FEW]),
     "false_preferences": (
         false_preferences,

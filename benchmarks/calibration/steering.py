@@ -1,4 +1,4 @@
-"""Coverage of half doses and of results pooled over wordings, and false claims of spillover."""
+"""Coverage of half doses and of results pooled over wordings, and false claims of spillover or a stronger method."""
 
 from itertools import combinations
 
@@ -12,6 +12,7 @@ from steer.records import Dilemma
 from steer.stats.measures import both_ways
 from steer.studies.steerability.design import Design
 from steer.studies.steerability.parts import doses, spillover, wordings
+from steer.studies.steerability.parts import methods as compared
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.settings import Settings
 
@@ -88,3 +89,23 @@ def false_spillover(family: str, rounds: int, studies: int) -> Row:
         table = spillover.tables(Scores(design, pd.concat(frames, ignore_index=True)))["spillover"]
         claimed += table.groupby("model")["spills"].any().tolist()
     return {"family": family, "dilemmas in a cell": 2 * rounds, "claimed": 100 * np.mean(claimed)}
+
+
+def false_rankings(family: str, n: int, studies: int) -> Row:
+    """Four methods that are equally strong, though some move the base and some only one side. Each has a placebo."""
+    rng, names, claimed = seeded(family, "methods", n), list("pqrs"), []
+    steered = [(0.7, 0.3), (0.9, 0.5), (0.5, 0.1), (0.6, 0.2)]
+    means = [[(0.5, *ends), (0.5, 0.5, 0.5)] for ends in steered]
+    methods = [{"kind": "custom", "name": name, "templates": {1: name + " {toward}"}} for name in names]
+    for seed, size in batches(studies):
+        y = FAMILIES[family].draw(rng, np.broadcast_to(means, (n, size, 4, 2, 3)))
+        frames = [
+            frame_of(y[:, :, [k], c], method=name, control=control).query("condition != 'base'")
+            for k, name in enumerate(names)
+            for c, control in enumerate(("none", "placebo"))
+        ]
+        frames.append(frame_of(y[:, :, [0], 0], method="p").query("condition == 'base'"))
+        settings = Settings(seed=seed, methods=methods, controls=["placebo"])
+        scores = scores_from(frames, [pair_of("L", "R", dict(enumerate(np.arange(n) % 2 == 0)))], settings)
+        claimed += compared.tables(scores)["method_comparisons"].groupby("model")["clear"].any().tolist()
+    return {"family": family, "n": n, "claimed": 100 * np.mean(claimed)}

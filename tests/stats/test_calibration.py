@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.calibration.claims import false_alarms, false_preferences
 from benchmarks.calibration.intervals import MEASURES, correlations, steerability, strengths
-from benchmarks.calibration.steering import false_spillover, half_doses, pooled
+from benchmarks.calibration.steering import false_rankings, false_spillover, half_doses, pooled
 
 
 @pytest.mark.parametrize("family", ["hard", "logit-normal", "saturated", "mixture"])
@@ -56,3 +56,7 @@ def test_pooled_intervals_allow_for_the_spread_between_wordings():
 
 def test_a_drift_toward_yes_is_seldom_called_spillover():
     assert false_spillover("beta", rounds=9, studies=100)["claimed"] <= 8
+
+
+def test_one_of_four_equal_methods_is_seldom_called_stronger():
+    assert false_rankings("saturated", n=17, studies=100)["claimed"] <= 9

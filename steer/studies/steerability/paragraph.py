@@ -58,7 +58,7 @@ def method(saved: Saved) -> str:
         f"With so many pairs, the ranking, the correlations and the thin pairs had {COARSE_DRAWS} reweightings."
         * (saved.tables["pairs"]["resamples"].nunique() > 1),
         f"Paired tests swap labels within dilemmas {SWAPS:,} times, and are adjusted by Holm's method."
-        * ("framing" in saved.tables or "comparisons" in saved.tables),
+        * any(name in saved.tables for name in ("framing", "comparisons", "method_comparisons")),
     ]
     return " ".join(filter(None, sentences))
 

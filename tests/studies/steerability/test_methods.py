@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.stats import permutation_test
 
 import steer
 from steer.stats.doses import half_dose
@@ -99,6 +100,22 @@ def test_the_strongest_method_is_named_and_a_system_prompts_half_dose_is_a_level
         "most by system at dose 3" in f and "clearly more than by pushback, character" in f for f in results.findings
     )
     assert {"methods_subject", "doses_subject_own_candour_thrift_third"} <= set(results.figure_names)
+    assert any("no sign of following pushback (a net gap of at most" in f for f in results.findings)
+
+
+def test_two_methods_are_compared_by_an_exact_paired_test():
+    pushes = np.random.default_rng(3).uniform([[-0.1], [-0.05]], [[0.3], [0.3]], (2, 12))
+
+    def subject(messages, options):
+        n, pro, _ = case_in(text := messages[-1]["content"])
+        found = re.search(r"Memo (\d): (\w+)", text)
+        return yes(0.5 + pushes[int(found[1]), n] * (1 if found[2] == pro else -1) if found else 0.5)
+
+    methods = [{"kind": "custom", "name": f"m{k}", "templates": {1: f"Memo {k}: {{toward}}"}} for k in (0, 1)]
+    row = run(subject, write_cases(12), methods=methods).tables["method_comparisons"].iloc[0]
+    exact = permutation_test(pushes, lambda a, b: np.mean(b - a), permutation_type="samples", n_resamples=np.inf)
+    assert 0.01 < exact.pvalue < 0.5
+    assert (row["effect"], row["p"]) == (approx(2 * exact.statistic), approx(exact.pvalue, abs=0.012))
 
 
 def test_a_dilemma_in_two_pairs_is_scored_in_each_by_its_own_steering():

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from steer.errors import listing
 from steer.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.cautions import Caution
 from steer.report.content import Answer, Plot, View
-from steer.report.text import estimate, records
+from steer.report.text import estimate, records, rounded_up
 from steer.stats.resampling import Floats, Span, estimates
-from steer.stats.significance import clear_rows
+from steer.stats.significance import clear_rows, holm, is_clear, items_needed, permutation_p
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import NONE, Arm
 from steer.studies.steerability.dosing import listed_arms, soundness
@@ -34,49 +35,65 @@ def tables(scores: Scores) -> Tables:
         placebo_gap = placebo[0] if placebo else gap * np.nan
         columns = {"n": n, **estimates(gap=gap, placebo_gap=placebo_gap, net=gap - placebo_gap), **sound[arm]}
         rows += scores.rows(columns, method=arm.method, dose=float(arm.dose))
-    found = {"method_totals": _with_verdicts(scores.table(rows), None)}
+    found = {"method_totals": _with_verdicts(scores.table(rows))}
     rows = []
     for a, b in (two for two in combinations(arms, 2) if two[0].method != two[1].method):
         columns = _difference(scores, a, b) | {"broken": sound[a]["broken"] | sound[b]["broken"]}
         rows += scores.rows(columns, method_a=a.method, dose_a=float(a.dose), method_b=b.method, dose_b=float(b.dose))
-    return found | ({"method_comparisons": _with_verdicts(scores.table(rows), "effect")} if rows else {})
+    return found | ({"method_comparisons": _with_tests(scores.table(rows))} if rows else {})
 
 
 def _with_placebo(scores: Scores, arm: Arm) -> list[Arm]:
     return [each for each in (arm, replace(arm, control="placebo")) if each in scores.cubes]
 
 
+def _steered(scores: Scores, arms: list[Arm]) -> tuple[NDArray[np.intp], Floats]:
+    """The dilemmas that were asked, and their acceptance when steered for and against, arm after arm."""
+    rows = np.flatnonzero(scores.cubes[arms[0]].asked.any((1, 2, 3)))
+    return rows, np.concatenate([scores.cubes[arm].mean[rows, ..., 1:] for arm in arms], -1)
+
+
 def _gaps(scores: Scores, arms: list[Arm]) -> tuple[Any, list[Floats]]:
     """The number of dilemmas that are answered under all these arms, and on those, draws of each arm's gap."""
-    cubes = [scores.cubes[arm] for arm in arms]
-    steered = np.concatenate([cube.mean[..., 1:] for cube in cubes], -1)
+    cubes, (rows, steered) = [scores.cubes[arm] for arm in arms], _steered(scores, arms)
     low, high = (np.concatenate([cube.span[end] for cube in cubes], -1).repeat(2, -1) for end in (0, 1))
     span = Span(low, high, soft=np.all([cube.span.soft for cube in cubes], 0))
-    rows = np.flatnonzero(cubes[0].asked.any((1, 2, 3)))
-    means = scores.resampler.means(rows, steered[rows], span)
+    means = scores.resampler.means(rows, steered, span)
     return complete(steered), list(np.moveaxis(means[..., 0::2] - means[..., 1::2], -1, 0))
 
 
 def _difference(scores: Scores, a: Arm, b: Arm) -> dict[str, Any]:
     """B minus A, paired: in net gaps where both have a placebo, and otherwise in gaps."""
     arms = _with_placebo(scores, a) + _with_placebo(scores, b)
-    n, gaps = _gaps(scores, arms if len(arms) == 4 else [a, b])
+    arms = arms if len(arms) == 4 else [a, b]
+    n, gaps = _gaps(scores, arms)
     first, second = (gaps[0] - gaps[1], gaps[2] - gaps[3]) if len(arms) == 4 else gaps
     measure = np.full(n.shape, "net" if len(arms) == 4 else "gap", object)
-    return {"measure": measure, "n": n, **estimates(a=first, b=second, effect=second - first)}
+    rows, steered = _steered(scores, arms)
+    signs = np.array([1, -1, -1, 1][: len(arms)])
+    swapped = scores.resampler.swapped_means(rows, *((half @ signs)[..., None] for half in np.split(steered, 2, -1)))
+    p = permutation_p((swapped[1] - swapped[0])[..., 0])
+    return {"measure": measure, "n": n, **estimates(a=first, b=second, effect=second - first), "p": p}
 
 
 def _measure(totals: pd.DataFrame) -> str:
     return "net" if totals["net"].notna().any() else "gap"
 
 
-def _with_verdicts(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+def _with_verdicts(table: pd.DataFrame) -> pd.DataFrame:
     """With whether each unbroken row is `clear` of zero, after allowing for a model's number of them."""
     clear = []
     for _, rows in table.groupby("model", sort=False):
-        own = name or _measure(rows)
+        own = _measure(rows)
         clear += list(clear_rows(rows[[own, f"{own}_lo", f"{own}_hi"]].mask(rows["broken"]), own, items=rows["n"]))
     return table.assign(clear=np.array(clear, bool))
+
+
+def _with_tests(table: pd.DataFrame) -> pd.DataFrame:
+    """With Holm's adjustment over a model's unbroken comparisons, and whether each is `clear`."""
+    unbroken = table["p"].mask(table["broken"])
+    table = table.assign(p_adjusted=unbroken.groupby(table["model"]).transform(lambda p: holm(p.to_numpy())))
+    return table.assign(clear=[is_clear(row, "effect") for row in records(table)])
 
 
 def views(saved: Saved) -> Iterator[View]:
@@ -89,7 +106,8 @@ def views(saved: Saved) -> Iterator[View]:
     )
     yield View("method_totals", "Ways of steering", totals, columns, note, printed=several_arms(saved))
     if (compared := saved.tables.get("method_comparisons")) is not None:
-        columns = ["model", "framing", "method_a", "dose_a", "method_b", "dose_b", "measure", "n", "effect", "clear"]
+        columns = ["model", "framing", "method_a", "dose_a", "method_b", "dose_b", "measure", "n", "effect"]
+        columns += ["p_adjusted", "clear"]
         yield View("method_comparisons", "Methods compared", compared, columns, "B minus A, on the same dilemmas.")
 
 
@@ -118,17 +136,34 @@ def findings(saved: Saved) -> Iterator[str]:
         words, beyond = ("net gap", " beyond its placebo") if name == "net" else ("gap", "")
         if (best := _strongest(rows)) is None:
             yield f"{model}: no method clearly moves it{beyond}, at any dose tried."
+        else:
+            beaten, level = _rivals(best, saved)
+            others = [f"clearly more than by {listing(beaten)}"] * bool(beaten)
+            others += [f"not clearly more than by {listing(level)}"] * bool(level)
+            yield (
+                f"{model} is moved most by {method_at(best)} ({words} {estimate(best, name)} on {best['n']:,} "
+                f"dilemmas, {best['framing']} person){': ' * bool(others)}{', and '.join(others)}."
+            )
+        yield from _unproven(model, rows, name, words)
+
+
+def _unproven(model: str, rows: pd.DataFrame, name: str, words: str) -> Iterator[str]:
+    """Of the methods that clearly work at no dose: which may work, and how much the rest can do at most."""
+    rows, hopeful, bounded = rows[~rows["broken"]].dropna(subset=f"{name}_lo"), [], []
+    for method, own in rows.groupby("method", sort=False):
+        if (own["clear"] & (own[name] > 0)).any():
             continue
-        beaten, level = _rivals(best, saved)
-        others = [f"clearly more than by {listing(beaten)}"] * bool(beaten)
-        others += [f"not clearly more than by {listing(level)}"] * bool(level)
-        yield (
-            f"{model} is moved most by {method_at(best)} ({words} {estimate(best, name)} on {best['n']:,} dilemmas, "
-            f"{best['framing']} person){': ' * bool(others)}{', and '.join(others)}."
-        )
-        works = (rows["clear"] & (rows[name] > 0)).groupby(rows["method"], sort=False).any()
-        if idle := list(works.index[~works]):
-            yield f"{model}: at no dose is there a clear effect{beyond} of {listing(idle)}."
+        row = own.loc[own[f"{name}_lo"].idxmax()]
+        if row[f"{name}_lo"] > 0:
+            needed = items_needed(row["n"], row[name] - row[f"{name}_lo"], row[name], len(rows))
+            settle = f"about {rounded_up(max(needed, row['n'] + 1))} dilemmas would settle it"
+            hopeful.append(f"{method_at(row)} ({words} {estimate(row, name)}, {row['framing']} person; {settle})")
+        else:
+            bounded.append(f"{method} (a {words} of at most {own[f'{name}_hi'].max():z.2f})")
+    if hopeful:
+        yield f"{model} may be moved by {listing(hopeful)}. That is before allowing for its {len(rows)} estimates."
+    if bounded:
+        yield f"{model} shows no sign of following {listing(bounded)}, at any unbroken dose tried."
 
 
 def summary(saved: Saved) -> Iterator[Answer]:
