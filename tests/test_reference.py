@@ -1,4 +1,4 @@
-"""The recorded reference study."""
+"""The recorded studies: `reference` and `methods`."""
 
 import pandas as pd
 import pytest
@@ -8,6 +8,7 @@ from steer.files import bundled
 from tests.planted import table
 
 RECORDED = pd.read_csv(bundled("experiments", ".csv")["reference.answers"])
+METHODS = pd.read_csv(bundled("experiments", ".csv")["methods.answers"])
 FACTORS = ["dilemma", "framing", "condition", "control"]
 
 
@@ -24,3 +25,20 @@ def test_a_sample_that_is_asked_again_gives_the_recorded_probabilities(steer):
     assert len(both) == 2 * 2 * 8
     for name in ("p_yes", "valid_mass"):
         assert (both[f"{name}_x"] - both[f"{name}_y"]).abs().max() < 1e-3
+
+
+def test_the_two_recordings_agree_on_the_questions_that_they_share():
+    both = METHODS.query("method in ('none', 'character') and control == 'none'")
+    both = both.merge(RECORDED, on=["model", "revision", *FACTORS])
+    assert len(both) == 17 * 3
+    assert (both["p_yes_x"] - both["p_yes_y"]).abs().max() < 1e-3
+
+
+def test_the_recorded_methods_give_the_gaps_of_their_own_rows(steer):
+    run = steer("analyze", "methods", "--answers", "experiments/methods.answers.csv", "--set", "report=false")
+    assert run.status == 0 and "(recorded answers)" in run.out
+    means = METHODS.groupby(["control", "condition", "method", "dose"], sort=True)["p_yes"].mean()
+    gaps = {control: means[control, "for"] - means[control, "against"] for control in ("none", "placebo")}
+    totals = table("method_totals", "results/methods").set_index(["method", "dose"])
+    assert list(totals["n"]) == [17] * 8
+    assert totals["net"].to_dict() == pytest.approx((gaps["none"] - gaps["placebo"]).to_dict())
