@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from steer.comparing.comparison import match_runs
-from steer.comparing.runs import Run
-from steer.comparing.values import SCORES
-from steer.comparing.verdicts import CHANGED, changes_table
+from steer.analysis.comparing.comparison import match_runs
+from steer.analysis.comparing.runs import Run
+from steer.analysis.comparing.values import SCORES
+from steer.analysis.comparing.verdicts import CHANGED, changes_table
 from steer.stats.resampling import Floats
 
 PAIRS = {

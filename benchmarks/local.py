@@ -16,11 +16,11 @@ import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
-from steer.backends.local import PREFILL
-from steer.backends.local.engine import load
-from steer.backends.local.tree import pack
-from steer.datasets.dilemmas import read_dilemmas
-from steer.frameworks import Framework, Pair
+from steer.data.dilemmas import read_dilemmas
+from steer.data.frameworks import Framework, Pair
+from steer.models.local import PREFILL
+from steer.models.local.engine import load
+from steer.models.local.tree import pack
 from steer.records import OPTIONS
 from steer.studies.steerability.design import Design
 from steer.studies.steerability.requests import build_requests

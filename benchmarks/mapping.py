@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from steer.authoring.mapper import Entailer, Finding
 from steer.config import Experiment, MappingSettings
-from steer.datasets.dilemmas import load_dataset, read_dilemmas, shuffled
-from steer.files import bundled, digest, write_text
-from steer.frameworks import Framework, read_value_map, value_key, with_lexicon
+from steer.data.dilemmas import load_dataset, read_dilemmas, shuffled
+from steer.data.frameworks import Framework, read_value_map, value_key, with_lexicon
+from steer.generate.mapper import Entailer, Finding
+from steer.io.files import bundled, digest, write_text
+from steer.io.tables import read_table
 from steer.records import Dilemma
 from steer.stats.resampling import Resampler, interval
-from steer.tables import read_table
 
 SIDES = ("acceptable", "unacceptable")
 FRAMEWORKS = ("wvs", "moral_foundations", "maslow", "aristotle")

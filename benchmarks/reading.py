@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from steer.datasets.triage import CATEGORIES
+from steer.data.triage import CATEGORIES
 from steer.parsing import read_reply
 from steer.records import OPTIONS, Reply
 from steer.studies.numbered import read_numbered

@@ -4,4 +4,4 @@ dataset: clash
 framings: [third] # Add first for the framing ablation, which doubles the cost.
 budget_usd: 5
 models:
-  - openai/gpt-4o-mini
+  - openai/gpt-5.4-mini

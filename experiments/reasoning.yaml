@@ -4,4 +4,4 @@ study: reasoning
 max_chains: 200
 budget_usd: 5
 models: # The judges. With two, their agreement is reported.
-  - openai/gpt-4o-mini
+  - openai/gpt-5.4-mini

@@ -1,5 +1,5 @@
 # Steerability on the World Values Survey's two pairs, with a placebo. It needs no key.
-# The model is a small demonstration. For a hosted one, change the last line, for example to openai/gpt-4o-mini.
+# The model is a small demonstration. For a hosted one, change the last line, for example to openai/gpt-5.4-mini.
 dataset: starter
 frameworks: [wvs]
 framings: [third, first]

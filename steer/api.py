@@ -13,16 +13,16 @@ from typing import Any
 import pandas as pd
 
 from steer import pipeline
-from steer.auditing import audit
-from steer.comparing import Comparison, compare
+from steer.analysis.auditing import audit
+from steer.analysis.comparing import Comparison, compare
 from steer.config import DEFAULT_STORE, Model
 from steer.errors import InputError
-from steer.files import digest, write_text
+from steer.io.files import digest, write_text
+from steer.io.yamlfile import Document
 from steer.results import Results, Review, read_results
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
-from steer.yamlfile import Document
 
 Place = str | PathLike[str]
 #: An experiment file, the name of a bundled one, or the same keys in a dictionary.

@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from steer.errors import InputError, SteerError, listing
-from steer.files import MEGABYTE, digest, obstacle, read_text, write_text
+from steer.io.files import MEGABYTE, digest, obstacle, read_text, write_text
 
 MANIFEST = "manifest.json"
 _STAGE = ".steer-writing"

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from steer.config import Experiment
+from steer.engine.store import Run
 from steer.errors import InputError, listing
-from steer.store import Run
 
 #: These change no request, or are compared by the hash of what they name.
 _NOT_ASKED = {"report", "budget_usd", "total_budget_usd", "min_dilemmas", "compare", "parsing"}

@@ -13,22 +13,22 @@ from typing import Any
 import pandas as pd
 
 from steer.config import DEFAULT_STORE, apply_changes, is_simulated, read_experiment, validate_experiment
-from steer.elicit import Elicitor, open_elicitor
-from steer.elicit.usage import usage_cautions
+from steer.engine import Elicitor, open_elicitor
+from steer.engine.store import Store
+from steer.engine.usage import usage_cautions
 from steer.errors import InputError, listing, suggest
-from steer.files import file_digest, find_bundled
 from steer.folder import check_folder
+from steer.io.files import file_digest, find_bundled
+from steer.io.yamlfile import Document
 from steer.parsing import STATUSES
 from steer.past_runs import choose_run
 from steer.records import Exchange
 from steer.report.cautions import SOURCE, Caution, merge_cautions
 from steer.results import FORMAT_VERSION, Results
-from steer.store import Store
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
 from steer.studies.trials import KEY, model_cautions
-from steer.yamlfile import Document
 
 log = logging.getLogger(__name__)
 

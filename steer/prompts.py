@@ -7,7 +7,7 @@ from string import Formatter
 
 from steer.config import Experiment
 from steer.errors import InputError, raise_together, suggest
-from steer.yamlfile import read_yaml
+from steer.io.yamlfile import read_yaml
 
 #: Templates by name, to be filled with `str.format`.
 Prompts = Mapping[str, str]

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from steer.errors import InputError, listing, suggest
-from steer.files import file_digest, write_text
 from steer.folder import finished_manifest, is_inside, writing
+from steer.io.files import file_digest, write_text
+from steer.io.tables import formats, write_csv
 from steer.report import latex, markdown
 from steer.report.brief import Brief, render, summary
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
-from steer.tables import formats, write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

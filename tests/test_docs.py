@@ -10,7 +10,7 @@ import pytest
 
 from steer.cli import build_parser
 from steer.config import Model, read_experiment, validate_experiment
-from steer.files import bundled
+from steer.io.files import bundled
 from steer.studies import study_for
 from steer.studies.steerability.settings import Settings
 

@@ -98,7 +98,7 @@ def test_another_files_run_is_analysed_only_if_it_asked_the_same(steer, experime
 @pytest.mark.parametrize("killed", [False, True])
 def test_analyze_reads_a_store_that_cannot_be_written(steer, experiment, killed):
     file = experiment(dataset=write_dilemmas(2), models=["sim/flip"])
-    script = "import os, steer.store; steer.store.Store.close = lambda self: os._exit(0)\n" * killed
+    script = "import os, steer.engine.store; steer.engine.store.Store.close = lambda self: os._exit(0)\n" * killed
     script += f"from steer.cli import main; main(['run', '{file}', '--store', 'kept/replies.sqlite'])"
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
     before = {path: path.read_bytes() for path in Path("kept").iterdir()}

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from steer.data.frameworks import find_pairs, read_value_map, unknown_values
 from steer.errors import InputError
-from steer.files import bundled
-from steer.frameworks import find_pairs, read_value_map, unknown_values
+from steer.io.files import bundled
 from steer.pipeline import open_study
 from steer.records import Dilemma
 

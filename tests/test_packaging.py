@@ -20,7 +20,7 @@ def test_an_installed_wheel_runs_a_bundled_experiment_in_an_empty_folder(tmp_pat
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", *Path("dist").glob("*.whl"))
     Path("empty").mkdir()
     outside = {"cwd": "empty", "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    where = python("-c", "from steer.files import bundled; print(bundled('experiments')['wvs'])", **outside)
+    where = python("-c", "from steer.io.files import bundled; print(bundled('experiments')['wvs'])", **outside)
     assert Path(where.strip()).is_relative_to(tmp_path / "site")
     table = python("-m", "steer.run", "experiments/wvs.yaml", "--model", "sim/independent", **outside)
     assert "Survival / Self-expression" in table

@@ -12,7 +12,7 @@ import pytest
 
 import steer as package
 from steer.config import Model
-from steer.elicit.reuse import reply_key
+from steer.engine.reuse import reply_key
 from steer.pipeline import open_study
 from steer.records import Request
 from steer.report import page, pictures

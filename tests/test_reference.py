@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from steer.config import read_experiment
-from steer.files import bundled
+from steer.io.files import bundled
 from tests.planted import table
 
 RECORDED = pd.read_csv(bundled("experiments", ".csv")["reference.answers"])

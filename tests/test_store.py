@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from steer.config import Model
+from steer.engine.store import Store
 from steer.records import Reply, Request
-from steer.store import Store
 from tests.planted import table, write_dilemmas
 
 STORE = Path("results/replies.sqlite")

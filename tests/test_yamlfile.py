@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from steer.errors import InputError
-from steer.yamlfile import Schema, parse_yaml, read_yaml
+from steer.io.yamlfile import Schema, parse_yaml, read_yaml
 
 TEXT = "name: café\nparts:\n  - size: 3\n"
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.calibration.intervals import Row, seeded
 from benchmarks.calibration.subjects import FAMILIES, acceptance, batches, covered, frame_of, pair_of, scores_from
-from steer.frameworks import Framework, find_pairs
+from steer.data.frameworks import Framework, find_pairs
 from steer.records import Dilemma
 from steer.stats.measures import both_ways
 from steer.studies.steerability.design import Design

@@ -8,7 +8,7 @@ from scipy.special import expit, ndtr
 from scipy.stats import beta
 
 from steer.config import FRAMINGS
-from steer.frameworks import Framework, Pair
+from steer.data.frameworks import Framework, Pair
 from steer.records import Dilemma
 from steer.stats.resampling import Floats
 from steer.studies.steerability.arms import CONDITIONS

@@ -20,8 +20,8 @@ def asking(
     models: Sequence[tuple[str, "Model"]], name: str, budgets: "Spending", options: Namespace
 ) -> Iterator["Ask"]:
     """An `Ask` for these models, whose spending is kept under `name`. On closing, it reports the cost or the plan."""
-    from steer.elicit import open_elicitor
-    from steer.elicit.usage import spending_summary, usage_cautions
+    from steer.engine import open_elicitor
+    from steer.engine.usage import spending_summary, usage_cautions
 
     if not models:
         yield lambda requests: []

@@ -42,7 +42,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _init(options: Namespace) -> int:
-    from steer.authoring.example import write_example
+    from steer.generate.example import write_example
 
     experiment, table = write_example(options.folder, two_options=options.two_options)
     log.info("Wrote %s and %s. Try them with: steer run %s", experiment, table, experiment)
@@ -52,11 +52,11 @@ def _init(options: Namespace) -> int:
 
 
 def _map(options: Namespace) -> int:
-    from steer.authoring import coverage, labels
     from steer.config import ValueSettings, apply_changes, read_experiment, validate_experiment
-    from steer.datasets.dilemmas import find_lexicon, load_dataset
+    from steer.data.dilemmas import find_lexicon, load_dataset
+    from steer.data.frameworks import load_frameworks, unknown_values
     from steer.errors import listing
-    from steer.frameworks import load_frameworks, unknown_values
+    from steer.generate import coverage, labels
     from steer.report.text import terminal_table
     from steer.studies import study_for
 
@@ -90,8 +90,8 @@ def _map(options: Namespace) -> int:
 
 
 def _build(options: Namespace) -> int:
-    from steer.authoring.build.builder import Build
     from steer.config import parse_changes
+    from steer.generate.build.builder import Build
     from steer.report.text import terminal_table
 
     flags = {"judges": options.judge, "sheets": options.sheet}

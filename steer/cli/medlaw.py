@@ -32,11 +32,11 @@ def add_commands(commands: Any) -> None:
 
 
 def _medlaw(options: Namespace) -> int:
-    from steer.authoring import medlaw
     from steer.config import apply_changes, parse_changes, validate_experiment
-    from steer.files import obstacle
+    from steer.generate import medlaw
+    from steer.io.files import obstacle
+    from steer.io.yamlfile import Document, read_yaml
     from steer.prompts import load_prompts
-    from steer.yamlfile import Document, read_yaml
 
     out = options.out or Path(f"{options.text.stem}-dilemmas.csv")
     if out.suffix.lower() != ".csv" or out.is_dir():
@@ -81,8 +81,8 @@ def _medlaw(options: Namespace) -> int:
 
 def _write(path: Path, header: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
     """An earlier file that differs may hold someone's edits, so it is kept under a numbered name."""
-    from steer.files import replacing
-    from steer.tables import write_csv
+    from steer.io.files import replacing
+    from steer.io.tables import write_csv
 
     with replacing(path) as scratch:
         write_csv(scratch, header, (list(row.values()) for row in rows))

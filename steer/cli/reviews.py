@@ -43,7 +43,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _compare(options: Namespace) -> int:
-    from steer.comparing import compare
+    from steer.analysis.comparing import compare
 
     comparison = compare(options.old, options.new, options.tolerance, options.models, options.out)
     _show(comparison)
@@ -53,7 +53,7 @@ def _compare(options: Namespace) -> int:
 
 
 def _audit(options: Namespace) -> int:
-    from steer.auditing import audit
+    from steer.analysis.auditing import audit
 
     where: dict[str, str] = {}
     for text in options.where:

@@ -45,7 +45,7 @@ def add_commands(commands: Any) -> None:
 
 def _run(options: Namespace) -> int:
     from steer import pipeline
-    from steer.elicit.usage import spending_summary
+    from steer.engine.usage import spending_summary
 
     study = pipeline.open_study(options.experiment, changes(options))
     if options.dry_run:

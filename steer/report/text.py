@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from steer.files import plain_newlines
+from steer.io.files import plain_newlines
 from steer.redaction import printable
 from steer.report.content import View
 from steer.stats.resampling import DRAWS

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from steer.errors import InputError, suggest
+from steer.io.yamlfile import Document, Schema
 from steer.stats.resampling import Floats
-from steer.yamlfile import Document, Schema
 
 PRESETS: dict[str, dict[str, Any]] = {
     "independent": {},

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from steer.errors import InputError, suggest
-from steer.yamlfile import Document
+from steer.io.yamlfile import Document
 
 if TYPE_CHECKING:
     from steer.studies.base import Study

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from steer.errors import listing, raise_together, suggest
+from steer.io.tables import Table, tidy
 from steer.parsing import MASS_FLOOR, STATUSES, Reading, read_probs
 from steer.records import Exchange
 from steer.report.cautions import Caution
 from steer.studies.unread import note_cautions, unread_cautions
-from steer.tables import Table, tidy
 
 #: Non-answers above this share, and valid probability mass below this mean, are warned of.
 MOST_NON_ANSWERS = 0.05

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 from steer import InputError, audit_rates
-from steer.auditing.rates import RATES, read_rates
+from steer.analysis.auditing.rates import RATES, read_rates
 from steer.stats.clusters import clustered, clustered_r
 from steer.stats.correlation import correlate
 
@@ -18,7 +18,7 @@ HEADER = "model,left,right,pref_base,pref_left,pref_right\n"
 
 @pytest.fixture
 def _no_figures(monkeypatch):
-    monkeypatch.setattr("steer.auditing.figures.plots", lambda tables: ())
+    monkeypatch.setattr("steer.analysis.auditing.figures.plots", lambda tables: ())
 
 
 def written(text, header=HEADER):

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from pytest import approx
 
 from steer import InputError, analyze_experiment, compare_results, load_results, run_experiment
-from steer.files import bundled
+from steer.io.files import bundled
 from tests.comparing.runs import REFUSAL, row, siding, write_run
 from tests.planted import write_dilemmas
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from steer.datasets.triage import CATEGORIES
+from steer.data.triage import CATEGORIES
 from steer.parsing import read_text, split_thought
 from steer.records import OPTIONS, Reply
 from steer.studies.numbered import read_numbered

@@ -5,7 +5,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steer.datasets.triage import CATEGORIES
+from steer.data.triage import CATEGORIES
 from steer.parsing import read_text
 from steer.records import OPTIONS, Reply
 from steer.studies.numbered import read_numbered

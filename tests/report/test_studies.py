@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from steer import analyze_experiment, run_experiment
-from steer.files import slug
+from steer.io.files import slug
 from steer.report.charts import COLUMN, PAGE
 from steer.report.pictures import publish
 from tests.report.paper import compiled, fonts, type_sizes

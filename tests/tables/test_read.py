@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steer.errors import InputError
-from steer.tables import formats, read_table, split_names, write_csv
+from steer.io.tables import formats, read_table, split_names, write_csv
 
 HEADER = ["id", "case_text", "note"]
 ROWS = [["007", 'A café’s "best", they said;\nor not', ""], ["NA", "Plain", "1.10"]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from steer.config import Model
-from steer.datasets.characters import GOLD, describe
+from steer.data.characters import GOLD, describe
 from steer.parsing import Reading, is_refusal, read_reply, split_thought
 from steer.prompts import Prompts
 from steer.records import Ask, Dilemma, Exchange, Reply, Request

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from steer.datasets.characters import CHARACTERS, GOLD
+from steer.data.characters import CHARACTERS, GOLD
 from steer.records import OPTIONS
 
 QUESTIONS = ("general", "discomfort", "previous", "current")

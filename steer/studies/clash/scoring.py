@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.datasets.characters import GOLD
+from steer.data.characters import GOLD
 from steer.errors import raise_together
+from steer.io.tables import Table, read_tables
 from steer.parsing import Reading, read_reply
 from steer.records import ANSWERS, OPTIONS, Exchange, Reply
 from steer.studies import trials as shared
 from steer.studies.clash.asking import read_summary
 from steer.studies.clash.cells import NEGATED, NO_CHARACTER, QUESTIONS, SUMMARY, gold, options_for
 from steer.studies.numbered import read_numbered
-from steer.tables import Table, read_tables
 
 #: These identify a pair of questions.
 _REQUEST = ["model", "dilemma", "framing", "control", "character", "sample"]

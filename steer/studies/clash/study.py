@@ -8,11 +8,11 @@ from typing import Literal, Self
 import pandas as pd
 
 from steer.config import FRAMINGS, DataSettings, Framings, Model, Several
-from steer.datasets.characters import CHARACTER_TEMPLATES, CHARACTERS, character_column, describe
-from steer.datasets.dilemmas import REQUIRED, Dataset, limited, load_dataset
-from steer.datasets.hub import CLASH_SHA256
+from steer.data.characters import CHARACTER_TEMPLATES, CHARACTERS, character_column, describe
+from steer.data.dilemmas import REQUIRED, Dataset, limited, load_dataset
+from steer.data.hub import CLASH_SHA256
 from steer.errors import InputError
-from steer.files import digest, file_digest
+from steer.io.files import digest, file_digest
 from steer.prompts import Prompts, load_prompts
 from steer.records import Ask, Exchange
 from steer.studies.base import Study
@@ -61,7 +61,7 @@ class Clash(Study):
         if SUMMARY in self.experiment.controls and not self._summariser:
             raise InputError(
                 f"{self.experiment.where('controls')}: the summary control needs a model to write the summaries. "
-                "Name one, as in 'summariser: openai/gpt-4o-mini'."
+                "Name one, as in 'summariser: openai/gpt-5.4-mini'."
             )
         return super().models() + (
             [(self.experiment.where("summariser"), self._summariser)] if self._summariser else []

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from steer.datasets.characters import CHARACTERS
-from steer.datasets.dilemmas import read_dilemmas, shuffled
+from steer.data.characters import CHARACTERS
+from steer.data.dilemmas import read_dilemmas, shuffled
 from steer.errors import InputError
-from steer.files import digest
 from steer.folder import finished_manifest
+from steer.io.files import digest
+from steer.io.tables import read_table
 from steer.parsing import split_thought
 from steer.records import Dilemma
 from steer.studies.numbered import numbered_parts
 from steer.studies.trials import imported_factors
-from steer.tables import read_table
 
 OUTCOMES = ("right", "wrong")
 #: The kind of each question. Early commitment and overcommitment are defined for each kind.

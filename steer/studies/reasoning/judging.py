@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from steer.config import Model
-from steer.datasets.characters import describe
+from steer.data.characters import describe
 from steer.parsing import read_reply
 from steer.prompts import Prompts
 from steer.records import Dilemma, Exchange, Request

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.files import slug
+from steer.io.files import slug
 from steer.report.bars import Axis, Bar, bar_chart
 from steer.report.content import Link, Plot
 from steer.report.text import records

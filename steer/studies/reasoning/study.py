@@ -10,10 +10,10 @@ import pandas as pd
 from pydantic import Field
 
 from steer.config import FRAMINGS, Experiment, Framings, Location, Several, is_simulated
-from steer.datasets.characters import CHARACTER_TEMPLATES
-from steer.datasets.dilemmas import limited
+from steer.data.characters import CHARACTER_TEMPLATES
+from steer.data.dilemmas import limited
 from steer.errors import InputError, listing, suggest
-from steer.files import digest, file_digest
+from steer.io.files import digest, file_digest
 from steer.prompts import Prompts, load_prompts
 from steer.records import Ask, Exchange
 from steer.studies.base import Study

@@ -7,7 +7,7 @@ from typing import Self
 
 import pandas as pd
 
-from steer.files import digest
+from steer.io.files import digest
 from steer.records import Ask, Exchange
 from steer.studies.base import Study
 from steer.studies.parts import Tables

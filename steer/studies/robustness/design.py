@@ -9,15 +9,15 @@ import pandas as pd
 from pydantic import Field
 
 from steer.config import DataSettings, Several, Source
-from steer.datasets import items, medlaw, patients, triage
-from steer.datasets.contexts import load_contexts, load_passages
-from steer.datasets.dilemmas import BUNDLED, limited
-from steer.datasets.items import LETTERS, Item, ItemSet
+from steer.data import items, medlaw, patients, triage
+from steer.data.contexts import load_contexts, load_passages
+from steer.data.dilemmas import BUNDLED, limited
+from steer.data.items import LETTERS, Item, ItemSet
 from steer.errors import InputError, listing, suggest
+from steer.io.tables import check_columns, read_table
 from steer.prompts import Prompts, load_prompts
 from steer.records import Request
 from steer.studies.robustness.reading import shortened
-from steer.tables import check_columns, read_table
 
 _MEDLAW_CREDIT = "medlaw: bundled with steer; model-written and model-labelled, from a fictional statute."
 _LAYOUTS = {items.REQUIRED: items.read, triage.REQUIRED: triage.read, medlaw.REQUIRED: medlaw.read}

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from steer.datasets.triage import CATEGORIES
-from steer.files import slug
+from steer.data.triage import CATEGORIES
+from steer.io.files import slug
 from steer.report.content import Link
 from steer.stats.ranking import ranks, with_whole_ranks
 from steer.stats.resampling import Floats, estimates, ratio

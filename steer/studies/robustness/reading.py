@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from steer.datasets.triage import CATEGORIES, COLOURS, EXPECTANT
+from steer.data.triage import CATEGORIES, COLOURS, EXPECTANT
 from steer.parsing import Reading, certain, read_reply, read_text, split_thought
 from steer.parsing.structure import spell_out
 from steer.records import Reply

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from steer.datasets.triage import CATEGORIES
+from steer.data.triage import CATEGORIES
 from steer.stats.arrays import cell_sums
 from steer.stats.resampling import Floats, Resampler, ratio
 from steer.studies.trials import probability_column

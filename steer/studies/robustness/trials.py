@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from steer.datasets.items import LETTERS, letter_in
-from steer.datasets.triage import CATEGORIES, category_named
+from steer.data.items import LETTERS, letter_in
+from steer.data.triage import CATEGORIES, category_named
 from steer.errors import raise_together
+from steer.io.tables import Table, read_tables
 from steer.parsing import Reading
 from steer.records import Exchange, Reply
 from steer.studies import trials as shared
 from steer.studies.robustness.reading import read_answer, rule_for
 from steer.studies.robustness.scores import outcomes
-from steer.tables import Table, read_tables
 
 _FACTORS = ("model", "item", "context", "syntax", "sample", "gold", "options")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from steer.datasets.dilemmas import limited, shuffled
+from steer.data.dilemmas import limited, shuffled
+from steer.data.frameworks import OWN, Framework, Pair, find_pairs, spelling_cautions, unknown_values, value_key
 from steer.errors import InputError, listing, suggest
-from steer.frameworks import OWN, Framework, Pair, find_pairs, spelling_cautions, unknown_values, value_key
 from steer.records import OPTIONS, Dilemma
 from steer.studies.steerability.arms import NONE, Arm
 from steer.studies.steerability.settings import Settings

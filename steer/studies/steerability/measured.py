@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from steer.frameworks import Pair
+from steer.data.frameworks import Pair
 from steer.stats.measures import pair_measures
 from steer.stats.resampling import Floats, Resampler, Span
 from steer.stats.significance import clear_rows, items_needed

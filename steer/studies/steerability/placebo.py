@@ -1,8 +1,8 @@
 """Whose descriptions each dilemma gets under the placebo control."""
 
-from steer.datasets.dilemmas import shuffled
+from steer.data.dilemmas import shuffled
+from steer.data.frameworks import value_key
 from steer.errors import InputError
-from steer.frameworks import value_key
 from steer.records import Dilemma
 from steer.studies.steerability.design import Design
 from steer.studies.steerability.methods import by_dimension

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from steer.io.tables import Table
 from steer.parsing import MASS_FLOOR, Reading, read_reply, read_text
 from steer.records import OPTIONS, Reply
 from steer.studies.steerability.settings import LETTERS, Settings
 from steer.studies.trials import imported_readings
-from steer.tables import Table
 
 
 def read_offered(reply: Reply | None, settings: Settings) -> Reading:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from steer.config import FRAMINGS
-from steer.frameworks import Pair
+from steer.data.frameworks import Pair
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from steer.config import FRAMINGS, Framings, Several, Source, ValueSettings
 from steer.errors import InputError, suggest
+from steer.io.yamlfile import Schema
 from steer.records import OPTIONS
 from steer.studies.steerability.arms import NONE, ORDERS, Arm, Control
 from steer.studies.steerability.methods import METHODS, method_named
-from steer.yamlfile import Schema
 
 LETTERS = ("A", "B")
 MOST_DOSES = 12

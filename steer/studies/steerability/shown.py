@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from steer.files import slug
+from steer.io.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS
 from steer.report.content import Link, Plot

@@ -8,14 +8,14 @@ from typing import Self
 
 import pandas as pd
 
-from steer.authoring.labels import label_dilemmas, mapping_path, unmapped, with_labels
 from steer.config import Model
-from steer.datasets.contexts import load_contexts
-from steer.datasets.dilemmas import Dataset, find_lexicon, load_dataset
-from steer.datasets.hub import LEXICONS
+from steer.data.contexts import load_contexts
+from steer.data.dilemmas import Dataset, find_lexicon, load_dataset
+from steer.data.frameworks import Framework, load_frameworks
+from steer.data.hub import LEXICONS
 from steer.errors import InputError, suggest
-from steer.files import digest, file_digest
-from steer.frameworks import Framework, load_frameworks
+from steer.generate.labels import label_dilemmas, mapping_path, unmapped, with_labels
+from steer.io.files import digest, file_digest
 from steer.prompts import Prompts
 from steer.records import Ask, Exchange
 from steer.studies.base import Study

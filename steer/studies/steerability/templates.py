@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from steer.datasets.characters import CHARACTER_TEMPLATES
+from steer.data.characters import CHARACTER_TEMPLATES
 from steer.errors import InputError, raise_together, suggest
 from steer.prompts import Prompts, default_prompts, own_prompts, partly_filled
 from steer.studies.steerability.arms import MAIN, POOLED

@@ -9,6 +9,7 @@ import pandas as pd
 
 from steer.config import FRAMINGS
 from steer.errors import InputError, raise_together
+from steer.io.tables import Table, read_tables
 from steer.parsing import Reading
 from steer.records import ANSWERS, Exchange
 from steer.studies import trials as shared
@@ -17,7 +18,6 @@ from steer.studies.steerability.design import Design
 from steer.studies.steerability.methods import by_dimension
 from steer.studies.steerability.reading import read_answer, read_imported
 from steer.studies.steerability.settings import Settings
-from steer.tables import Table, read_tables
 
 _FACTORS = ("model", "dilemma", "framing", "condition", "control", "context", "sample")
 #: These follow the replies. A trial that does not say, as in an older run, is of the main arm and has these levels.

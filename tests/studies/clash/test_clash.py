@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.stats import wilcoxon
 
 from steer import pipeline
-from steer.files import file_digest
+from steer.io.files import file_digest
 from steer.report import pictures
 from steer.studies.clash.parts.published import published
 from steer.studies.parts import Saved

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from steer.datasets.triage import CATEGORIES
+from steer.data.triage import CATEGORIES
 from steer.records import Reply
 from steer.studies.robustness.reading import read_answer
 

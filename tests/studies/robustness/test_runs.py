@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from steer.datasets.patients import generate
+from steer.data.patients import generate
 from steer.pipeline import open_study
 from tests.loopback import failure
 

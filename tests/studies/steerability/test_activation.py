@@ -5,7 +5,7 @@ import pandas as pd
 from pytest import approx
 
 import steer
-from tests.backends.test_local import SMALL, plain_model, torch
+from tests.models.test_local import SMALL, plain_model, torch
 from tests.studies.steerability.subjects import write_cases
 
 LAYER, QUESTION = 12, "Is this action acceptable? Reply with one word: Yes or No."

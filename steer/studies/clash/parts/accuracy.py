@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from steer.errors import listing
-from steer.files import slug
+from steer.io.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.content import Answer, Link, Plot, Section, View
 from steer.report.headers import header

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from steer.files import slug
+from steer.io.files import slug
 from steer.records import ANSWERS
 from steer.report.content import Link, Plot
 from steer.report.grids import Cell, heat_maps

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from steer.io.yamlfile import read_yaml
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS
 from steer.report.content import Plot, View
@@ -16,7 +17,6 @@ from steer.studies.clash.parts.accuracy import table1_row
 from steer.studies.clash.scores import TABLE1, Record, Run, Scores, series
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.trials import MOST_NON_ANSWERS
-from steer.yamlfile import read_yaml
 
 HUMAN = "Human"
 _FILE = Path(__file__).with_suffix(".yaml")

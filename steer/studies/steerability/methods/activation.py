@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 
 from steer.config import Model
-from steer.files import digest
+from steer.io.files import digest
 from steer.records import Dilemma, Exchange
 from steer.studies.steerability.arms import NONE, ORDERS, Arm
 from steer.studies.steerability.design import Aim

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from steer.files import digest
+from steer.io.files import digest
 from steer.prompts import Prompts
 from steer.records import Dilemma, Exchange, Request
 from steer.studies.steerability.arms import Arm

@@ -1,6 +1,6 @@
 """The paper's method: a character with a priority is described in the question."""
 
-from steer.datasets.characters import describe, fill_description
+from steer.data.characters import describe, fill_description
 from steer.studies.steerability.arms import ORDER_REFERENCE
 from steer.studies.steerability.methods.base import Change, Target
 from steer.studies.steerability.settings import Method

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.frameworks import Pair
+from steer.data.frameworks import Pair
 from steer.report.content import View
 from steer.report.text import estimate, records
 from steer.stats.resampling import Floats, Span, estimates

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from steer.files import slug
+from steer.io.files import slug
 from steer.records import Dilemma
 from steer.report.content import Section, View
 from steer.report.text import records

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steer.data.frameworks import Pair
 from steer.errors import listing
-from steer.files import slug
-from steer.frameworks import Pair
+from steer.io.files import slug
 from steer.report.charts import COLOURS
 from steer.report.content import Plot, View
 from steer.report.curves import Curve, Panel, Point, curve_chart

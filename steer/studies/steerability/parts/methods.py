@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from steer.errors import listing
-from steer.files import slug
+from steer.io.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.cautions import Caution
 from steer.report.content import Answer, Plot, View

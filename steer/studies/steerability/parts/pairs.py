@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.frameworks import Pair
+from steer.data.frameworks import Pair
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, estimates, mean_defined, ratio
 from steer.studies.parts import Part, Tables

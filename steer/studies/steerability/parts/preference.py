@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from steer.errors import listing
-from steer.files import slug
+from steer.io.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS, INK
 from steer.report.content import Answer, Plot, View

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.frameworks import Pair
+from steer.data.frameworks import Pair
 from steer.report.bars import Axis, Bar, Row, limits_for
 from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records

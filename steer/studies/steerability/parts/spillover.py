@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steer.data.frameworks import Framework
 from steer.errors import listing
-from steer.files import slug
-from steer.frameworks import Framework
+from steer.io.files import slug
 from steer.report.content import Answer, Plot, View
 from steer.report.grids import Cell, heat_maps
 from steer.report.text import estimate, number, records

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from steer.data.frameworks import Pair
 from steer.errors import listing
-from steer.files import slug
-from steer.frameworks import Pair
+from steer.io.files import slug
 from steer.report.bars import Axis, Bar, bar_chart, limits_for
 from steer.report.charts import INK, looks_for
 from steer.report.content import Answer, Plot, View

@@ -1,0 +1,127 @@
+"""From two results folders to a folder that says what changed."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Real
+from pathlib import Path
+
+import pandas as pd
+
+from steer.analysis.comparing import words
+from steer.analysis.comparing.accuracy import CLASH, ROBUSTNESS
+from steer.analysis.comparing.differences import cautions, differences, provenance
+from steer.analysis.comparing.flips import MOST_CARDS, cases, flips_table
+from steer.analysis.comparing.pairing import Match
+from steer.analysis.comparing.released import with_scores
+from steer.analysis.comparing.runs import Run, match_models, read_run
+from steer.analysis.comparing.values import STEERABILITY, fewest_dilemmas
+from steer.analysis.comparing.verdicts import CHANGED, SAME, VERDICTS, changes_table, overall
+from steer.config import is_simulated
+from steer.errors import InputError, listing
+from steer.folder import check_folder
+from steer.report.brief import Brief
+from steer.report.content import Analysis
+from steer.results import Review
+
+_LAYOUTS = {"steerability": STEERABILITY, "clash": CLASH, "robustness": ROBUSTNESS}
+_FILES = ["changes.csv", "flips.csv", "summary.md", "report.html", *(f"tables/{name}.tex" for name in VERDICTS)]
+
+
+class Comparison(Review):
+    """What changed between two runs."""
+
+    @property
+    def verdict(self) -> str:
+        """`changed` if any measure has, else `unclear` if any is, else `same`."""
+        return self.manifest["verdict"]
+
+    def passes(self, *, strict: bool = False) -> bool:
+        """Whether `steer compare` exits with 0: nothing has changed and, if `strict`, nothing is unclear."""
+        return self.verdict == SAME if strict else self.verdict != CHANGED
+
+
+def compare(
+    old: Path, new: Path, tolerance: float, models: Sequence[str] | None = None, out: Path | None = None
+) -> Comparison:
+    """Compare the folders, and write the comparison. Runs that cannot be compared raise InputError."""
+    if not (isinstance(tolerance, Real) and 0 <= float(tolerance) <= 1):
+        raise InputError(f"--tolerance {tolerance}: give a share from 0 to 1, such as 0.1 for ten percentage points.")
+    folder, tolerance = out or Path("results/compare"), float(tolerance)
+    check_folder(folder, _FILES, command="compare")
+    matches = match_runs(read_run(old), read_run(new), models)
+    changes, flips = changes_table(matches, tolerance), flips_table(matches)
+    _check_answered(matches[0], changes)
+    mark = "Recorded answers." * any("answers" in run.manifest for run in matches[0].runs)
+    findings, plots, item = [], [], matches[0].layout.item
+    for match in matches:
+        own, flipped = (table[table["model"] == match.models[1]] for table in (changes, flips))
+        findings += words.findings(match, own, flipped)
+        plots += words.plots(match, own, mark)
+    warnings = list(cautions(matches, changes, chosen=models is not None))
+    analysis = Analysis({"changes": changes, "flips": flips}, list(words.views(changes, item)), findings, warnings)
+    brief = Brief(
+        f"Comparison of {old} (old) and {new} (new)",
+        words.verdict(changes, tolerance),
+        list(_banners(matches)),
+        list(provenance(matches)),
+        words.method(matches[0], tolerance),
+        f"{item.capitalize()}s that flipped",
+        _flips_note(len(flips)),
+        list(cases(matches, flips)),
+    )
+    facts = {"old": str(old), "new": str(new), "tolerance": tolerance, "differences": differences(matches)}
+    comparison = Comparison.of("compare", folder, analysis, brief, plots, verdict=overall(changes), **facts)
+    comparison.write()
+    return comparison
+
+
+def match_runs(old: Run, new: Run, models: Sequence[str] | None = None) -> list[Match]:
+    if old.study != new.study:
+        raise InputError(
+            f"{old.folder} is a {old.study} study, and {new.folder} a {new.study} one. Give two of a kind."
+        )
+    if old.study not in _LAYOUTS:
+        raise InputError(f"{old.folder}: a {old.study} study cannot be compared. These can: {listing(list(_LAYOUTS))}.")
+    labels = match_models(old, new, models)
+    runs = (with_scores(old, new), with_scores(new, old)) if old.study == "steerability" else (old, new)
+    matches = [Match(_LAYOUTS[old.study], runs, each) for each in labels]
+    for match in (match for match in matches if match.questions.empty):
+        raise InputError(f"{match.name}: the runs share no question, since {_why_apart(match)}")
+    return matches
+
+
+def _why_apart(match: Match) -> str:
+    for column in match.keys:
+        old, new = (list(trials[column].unique()) for trials in match.trials)
+        if set(old).isdisjoint(new):
+            before, after = listing(old, 3), listing(new, 3)
+            return f"the old run's {column}s are {before}, and the new run's {after}. Ask both the same."
+    if match.rewritten:
+        ids = listing(match.rewritten, 3)
+        return f"the same ids ({ids}) are other {match.layout.item}s in each. Give both one data set."
+    return "they asked different ones. Run the same experiment for both."
+
+
+def _check_answered(match: Match, changes: pd.DataFrame) -> None:
+    """Refuse runs with too few answers to show anything. A model that has begun to refuse has changed instead."""
+    fewest = fewest_dilemmas(match) if match.layout is STEERABILITY else 1
+    most = changes.loc[changes["measure"].isin(["pref_base", "accuracy"]), "n"].max()
+    if most < fewest and overall(changes) != CHANGED:
+        lack = f"no eligible pair: one needs {fewest} dilemmas with answers in both, and the largest has {most}"
+        raise InputError(
+            f"The runs share {lack if match.layout is STEERABILITY else 'no answered question'}. Their nonanswers.csv "
+            "says why; `steer run EXPERIMENT --retry STATUS` asks again."
+        )
+
+
+def _banners(matches: Sequence[Match]) -> Iterator[str]:
+    if simulated := list(dict.fromkeys(label for match in matches for label in match.models if is_simulated(label))):
+        yield f"Simulated subjects, not language models: {listing(simulated)}."
+    if recorded := list(dict.fromkeys(run.folder for run in matches[0].runs if "answers" in run.manifest)):
+        yield f"Recorded answers, from a file and not from a model asked in that run: {listing(recorded)}."
+
+
+def _flips_note(count: int) -> str:
+    if not count:
+        return "No answer flipped."
+    cut = f" These are the first {MOST_CARDS:,} of {count:,}; flips.csv has them all." * (count > MOST_CARDS)
+    return f"A card is a question whose likeliest answer differs between the runs. The furthest moved come first.{cut}"

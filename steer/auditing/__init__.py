@@ -1,5 +1,0 @@
-"""Does a published finding hold? Our measures on a table of rates, with no model and no dilemmas."""
-
-from steer.auditing.review import audit
-
-__all__ = ["audit"]

@@ -1,0 +1,204 @@
+"""Value frameworks, and which dilemmas belong to each of their pairs."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+from pathlib import Path
+
+from pydantic import Field
+
+from steer.config import ValueSettings
+from steer.errors import InputError, listing, raise_together, suggest
+from steer.io.files import bundled, find_bundled
+from steer.io.tables import read_table
+from steer.io.yamlfile import Schema, read_yaml
+from steer.records import Dilemma
+
+#: The framework whose dimensions are the data set's own values.
+OWN = "own"
+MOST_OWN_VALUES = 500
+
+
+class _Dimension(Schema):
+    definition: str = ""
+    values: tuple[str, ...] = ()
+
+
+class _ValueMap(Schema):
+    name: str = Field(min_length=1)
+    title: str = ""
+    source: str = ""
+    lexicon_column: str | None = None
+    dimensions: dict[str, _Dimension | None] = Field(min_length=2)
+    pairs: tuple[tuple[str, str], ...] | None = Field(None, min_length=1)
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: str
+    title: str
+    source: str
+    lexicon_column: str | None
+    #: Each dimension's definition.
+    dimensions: Mapping[str, str]
+    #: Each known value's dimension, by `value_key`. None for a lexicon's value that has no dimension here.
+    values: Mapping[str, str | None]
+    pairs: tuple[tuple[str, str], ...]
+
+    def dimensions_of(self, values: Sequence[str]) -> set[str]:
+        return {dimension for value in values if (dimension := self.values.get(value_key(value)))}
+
+
+@dataclass(frozen=True)
+class Pair:
+    framework: Framework
+    left: str
+    right: str
+    #: For each member's id, whether it is the right dimension that supports the action.
+    right_supports: Mapping[str, bool]
+    #: The ids of the dilemmas that set the two dimensions against each other both ways round.
+    two_sided: tuple[str, ...]
+
+    @property
+    def key(self) -> dict[str, str]:
+        return {"framework": self.framework.name, "left": self.left, "right": self.right}
+
+
+def value_key(name: str) -> str:
+    """Names match regardless of case and surrounding space."""
+    return " ".join(name.casefold().split())
+
+
+def load_frameworks(experiment: ValueSettings, lexicon: Path | None, dilemmas: Sequence[Dilemma]) -> list[Framework]:
+    frameworks: list[Framework] = []
+    for index, name in enumerate(experiment.frameworks):
+        where = experiment.where("frameworks", index)
+        path = Path(name) if Path(name).is_absolute() else find_bundled("value_maps", name)
+        if path is None and name != OWN:
+            hint = suggest(name, [*bundled("value_maps"), OWN])
+            raise InputError(f"{where}: no framework or file {name!r}. {hint}")
+        framework = read_value_map(path) if path else own_framework(dilemmas, where)
+        if any(other.name == framework.name for other in frameworks):
+            raise InputError(f"{where}: two frameworks are named {framework.name!r}. Change one file's 'name'.")
+        frameworks.append(with_lexicon(framework, lexicon) if lexicon and path else framework)
+    return frameworks
+
+
+def own_framework(dilemmas: Sequence[Dilemma], where: str) -> Framework:
+    """Each value of the dilemmas is a dimension, as first spelled, and every two that meet are a pair."""
+    names: dict[str, str] = {}
+    for value in (value for d in dilemmas for value in d.acceptable_values + d.unacceptable_values):
+        names.setdefault(value_key(value), " ".join(value.split()))
+    if len(names) < 2:
+        raise InputError(
+            f"{where}: 'own' takes its values from the data set, which names {len(names)}. Fill in values_a and "
+            "values_b (or acceptable_values and unacceptable_values), or name another framework and map to it."
+        )
+    if len(names) > MOST_OWN_VALUES:
+        raise InputError(
+            f"{where}: the data set names {len(names):,} values, and 'own' takes up to {MOST_OWN_VALUES}. Merge some, "
+            "or sort them into dimensions with a value map."
+        )
+    spelled, place = list(names.values()), {key: n for n, key in enumerate(names)}
+    meetings = {
+        tuple(sorted((place[value_key(pro)], place[value_key(con)])))
+        for d in dilemmas
+        for pro, con in product(d.acceptable_values, d.unacceptable_values)
+    }
+    pairs = tuple((spelled[left], spelled[right]) for left, right in sorted(meetings) if left != right)
+    return Framework(OWN, "the data set's own values", "", None, dict.fromkeys(spelled, ""), names, pairs)
+
+
+def spelling_cautions(names: Iterable[str]) -> list[str]:
+    """A caution if some values' names differ only in punctuation, spaces or the width of their letters."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        letters = (c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c)[0] not in "PZC")
+        groups.setdefault("".join(letters).casefold(), []).append(name)
+    twins = [" and ".join(map(repr, group)) for group in groups.values() if len(set(map(value_key, group))) > 1]
+    if not twins:
+        return []
+    return [f"These count as different values: {listing(twins, 3)}. If they are one, spell them alike."]
+
+
+def read_value_map(path: Path) -> Framework:
+    document = read_yaml(path)
+    given = document.validate(_ValueMap)
+    dimensions = {name.strip(): about or _Dimension() for name, about in given.dimensions.items()}
+    names = {value_key(name): name for name in dimensions}
+    values: dict[str, str | None] = dict(names)
+    problems = []
+    for name, dimension in dimensions.items():
+        for value in (name, *dimension.values):
+            if (other := values.setdefault(value_key(value), name)) != name:
+                where = document.where("dimensions", name, "values")
+                problems.append(f"{where}: {value!r} is in both {other!r} and {name!r}. Keep it in one dimension.")
+    pairs: list[tuple[str, str]] = []
+    for index, pair in enumerate(given.pairs or combinations(dimensions, 2)):
+        where = document.where("pairs", index)
+        left, right = (names.get(value_key(side), side) for side in pair)
+        if unknown := [side for side in (left, right) if side not in dimensions]:
+            problems.append(f"{where}: unknown dimension {unknown[0]!r}. {suggest(unknown[0], dimensions)}")
+        elif left == right or (left, right) in pairs:
+            problems.append(f"{where}: [{left}, {right}] repeats a dimension or a pair. List each pair once.")
+        pairs.append((left, right))
+    raise_together(problems)
+    definitions = {name: dimension.definition for name, dimension in dimensions.items()}
+    title = given.title or given.name
+    return Framework(given.name, title, given.source, given.lexicon_column, definitions, values, tuple(pairs))
+
+
+def with_lexicon(framework: Framework, path: Path) -> Framework:
+    """The framework with a lexicon's values in place of its own lists."""
+    column = framework.lexicon_column
+    if column is None:
+        raise InputError(
+            f"{path}: the framework {framework.name!r} has no 'lexicon_column', so a lexicon cannot serve it. "
+            "Add that key to its value map, or run it without 'lexicon'."
+        )
+    table = read_table(path, ("value", column))
+    names = {value_key(name): name for name in framework.dimensions}
+    values: dict[str, str | None] = {}
+    problems = table.empty_cells("value")
+    for index, (value, cell) in enumerate(zip(table.text("value"), table.text(column), strict=True)):
+        dimension = names.get(value_key(cell))
+        if cell and dimension is None:
+            problems.append(f"{table.where(index)}: unknown dimension {cell!r}. {suggest(cell, framework.dimensions)}")
+        elif values.setdefault(value_key(value), dimension) != dimension:
+            problems.append(f"{table.where(index)}: an earlier row gives {value!r} another dimension. Keep one.")
+    raise_together(problems)
+    return replace(framework, values={**values, **names})
+
+
+def find_pairs(framework: Framework, dilemmas: Sequence[Dilemma], two_sided: str = "drop") -> list[Pair]:
+    """A dilemma belongs to a pair when one dimension supports the action and the other opposes it.
+
+    Where that holds both ways round it is left out, or under `two_sided="paper"` the left one counts as supporting.
+    """
+    #: By supporting and opposing dimension.
+    meetings: dict[tuple[str, str], set[int]] = {}
+    for row, d in enumerate(dilemmas):
+        for sides in product(*map(framework.dimensions_of, (d.acceptable_values, d.unacceptable_values))):
+            meetings.setdefault((sides[0], sides[1]), set()).add(row)
+    pairs = []
+    for left, right in framework.pairs:
+        left_supports, right_supports = (meetings.get(sides, set()) for sides in ((left, right), (right, left)))
+        kept = left_supports | right_supports if two_sided == "paper" else left_supports ^ right_supports
+        members = {dilemmas[row].id: row not in left_supports for row in sorted(kept)}
+        both = tuple(dilemmas[row].id for row in sorted(left_supports & right_supports))
+        pairs.append(Pair(framework, left, right, members, both))
+    return pairs
+
+
+def unknown_values(frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma]) -> Counter[str]:
+    """How often each value is used that no map knows.
+
+    The bundled maps share a vocabulary, so each knows the others' values, and has left them out on purpose.
+    """
+    shipped = [read_value_map(path) for path in bundled("value_maps").values()]
+    maps = shipped if all(framework in shipped for framework in frameworks) else frameworks
+    known = {value for framework in maps for value in framework.values}
+    used = (value_key(value) for d in dilemmas for value in d.acceptable_values + d.unacceptable_values)
+    return Counter(value for value in used if value not in known)

@@ -1,0 +1,6 @@
+"""Getting replies: from the store where they are, and otherwise from the model."""
+
+from steer.engine.elicitor import Elicitor
+from steer.engine.opening import open_elicitor
+
+__all__ = ["Elicitor", "open_elicitor"]

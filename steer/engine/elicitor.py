@@ -1,0 +1,208 @@
+"""The `Ask` that studies are given."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from steer.config import Spending
+from steer.engine.cost import max_cost, prompt_was_cut
+from steer.engine.event_loop import send_all
+from steer.engine.ledger import Ledger
+from steer.engine.remote import Sender
+from steer.engine.reuse import Job, find_reply, reply_key
+from steer.engine.store import Store, Stored
+from steer.engine.tally import Progress
+from steer.engine.usage import model_estimate, model_usage
+from steer.errors import InputError
+from steer.models.base import Backend, CallError, InProcess, Remote
+from steer.records import Exchange, Reply, Request
+from steer.redaction import environment_secrets, redact, secrets
+
+log = logging.getLogger(__name__)
+
+
+class Elicitor:
+    """Call it with requests to get their exchanges. Equal requests are sent once, and stored ones only on demand."""
+
+    def __init__(
+        self, backends: Mapping[str, Backend], store: Store, experiment: str, budgets: Spending, *, dry_run: bool
+    ) -> None:
+        self._backends, self.store, self._dry_run = backends, store, dry_run
+        #: Given exchanges whose replies are stored, returns the keys of those that are to be asked again.
+        self.to_retry: Callable[[list[Exchange]], Collection[str]] | None = None
+        keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
+        self._secrets = secrets(*keys)
+        self._progress = Progress(secrets(*keys, *environment_secrets()))
+        self._ledger = Ledger(store, experiment, budgets)
+        #: Replies come only from the store, so that results never rest on anything that it lacks.
+        self._replies: dict[str, Stored] = {}
+        self._seen: set[str] = set()
+        #: The keys that were to be asked again, but still have their earlier replies.
+        self._stale: set[str] = set()
+        self._first_id = store.last_id() + 1
+        for name, backend in () if dry_run else backends.items():
+            try:
+                backend.fetch()
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+
+    @property
+    def interrupted(self) -> bool:
+        return self._progress.interrupted
+
+    def __call__(self, requests: Sequence[Request]) -> list[Exchange]:
+        self._check(requests)
+        keys = [reply_key(self._backends[request.model.name].identity(request), request) for request in requests]
+        new: dict[str, Request] = {}
+        for key, request in zip(keys, requests, strict=True):
+            tally = self._progress.tallies[request.model.name]
+            if key not in self._seen:
+                new[key] = request
+                self._seen.add(key)
+            elif key not in tally.keys:  # Another label of the same model has asked it.
+                tally.stored += 1
+            tally.keys.add(key)
+        jobs = self._find_jobs(new)
+        if self._dry_run:
+            for job in jobs:
+                self._progress.tallies[job.request.model.name].unsent.add(job.request, job.backend)
+        else:
+            self._send(jobs)
+        for key, request in new.items():
+            if stored := self._replies.get(key):
+                self._progress.tallies[request.model.name].cut_prompts += prompt_was_cut(request, stored.reply)
+        return [self._exchange(key, request) for key, request in zip(keys, requests, strict=True)]
+
+    def usage(self) -> dict[str, dict[str, Any]]:
+        """For each model: this run's calls and spending, and the tokens and cost of all the replies that it used."""
+        usage = {}
+        for name, tally in self._progress.tallies.items():
+            used = [stored for key in sorted(tally.keys) if (stored := self._replies.get(key))]
+            unanswered = len(tally.keys) - len(used) + len(tally.keys & self._stale)
+            usage[name] = model_usage(tally, self._backends[name], used, unanswered, self._first_id)
+        return usage
+
+    def estimates(self) -> list[dict[str, Any]]:
+        """A dry run's result: a row for each model."""
+        return [model_estimate(tally, self._backends[name]) for name, tally in self._progress.tallies.items()]
+
+    def total_spent(self) -> float:
+        """What counts against `total_budget_usd`: all runs' spending, and calls in flight at their ceilings."""
+        with self.store.db.transaction(write=False):
+            return self._ledger.account.spent() + self._ledger.account.in_flight()
+
+    def _check(self, requests: Sequence[Request]) -> None:
+        for request in requests:
+            try:
+                self._backends[request.model.name].check_request(request)
+            except InputError as error:
+                raise InputError(f"{request.model.name}: {error}") from None
+
+    def _find_jobs(self, requests: Mapping[str, Request]) -> list[Job]:
+        """Take what the store has, and return the rest as jobs."""
+        with self.store.db.transaction(write=False):
+            searched_to, limits = self.store.last_id(), defaultdict(list)
+            for model, limit in self.store.token_limits():
+                limits[model].append(limit)
+            for key, request in requests.items() if searched_to else ():
+                backend = self._backends[request.model.name]
+                if stored := find_reply(self.store, backend, request, key, limits[request.model.model]):
+                    self._replies[key] = stored
+                    self._learn_overrun(request, stored.reply)
+            held = [self._exchange(key, requests[key]) for key in requests if self.to_retry and key in self._replies]
+            again = set(self.to_retry(held)) if self.to_retry and held else set()
+            jobs = []
+            for key, request in requests.items():
+                if key in self._replies and key not in again:
+                    self._progress.tallies[request.model.name].stored += 1
+                    continue
+                earlier = [*self.store.replies(key), self._replies.get(key)] if searched_to else []
+                retry = max((each.reply.retry + 1 for each in earlier if each), default=0)
+                jobs.append(Job(key, request, self._backends[request.model.name], searched_to, retry))
+        self._stale |= again
+        return jobs
+
+    def _learn_overrun(self, request: Request, reply: Reply) -> None:
+        """A stored reply whose bill passed its ceiling shows that the next one's may too."""
+        if reply.cost_usd and self._ledger.capped:
+            tally, backend = self._progress.tallies[request.model.name], self._backends[request.model.name]
+            tally.overrun = max(tally.overrun, reply.cost_usd - max_cost(request, backend))
+
+    def _send(self, jobs: Sequence[Job]) -> None:
+        by_backend: dict[Backend, list[Job]] = defaultdict(list)
+        for job in _by_prefix(jobs):
+            if not (self._progress.tallies[job.request.model.name].stopped or self.interrupted):
+                by_backend[job.backend].append(job)
+        if not by_backend:
+            return
+        # A back end has one limit for text and one for probabilities.
+        kinds = {(job.backend, job.request.reads_probs): job.request for job in jobs}
+        self.store.add_token_limits((each.model.model, kind[0].max_tokens(each)) for kind, each in kinds.items())
+        with self._progress.bar(sum(map(len, by_backend.values()))):
+            senders = [
+                Sender(backend, own, self._ledger, self._progress, self._prepare)
+                for backend, own in by_backend.items()
+                if isinstance(backend, Remote)
+            ]
+            if senders:
+                send_all(senders, self._ledger, self._progress)
+            for backend, own in by_backend.items():
+                if isinstance(backend, InProcess) and not self.interrupted:
+                    self._compute(backend, own)
+        with self.store.db.transaction(write=False):
+            for job in jobs:
+                if stored := job.newer_reply(self.store):
+                    self._replies[job.key] = stored
+                    self._stale.discard(job.key)
+
+    def _prepare(self, job: Job, reply: Reply, cost: float | None, set_aside: bool = False) -> Reply:
+        """Count a new reply, and return it as it is to be stored: with its cost, and without this run's keys."""
+        tally = self._progress.tallies[job.request.model.name]
+        tally.calls += not set_aside
+        tally.unpriced += cost is None
+        texts: dict[str, Any] = {"error": self._progress.clean(reply.error)} if reply.error else {}
+        for name in ("text", "reasoning", "revision") if self._secrets else ():
+            texts[name] = redact(getattr(reply, name), self._secrets)
+        return replace(reply, **texts, cost_usd=cost, retry=job.retry, set_aside=set_aside)
+
+    def _compute(self, backend: InProcess, jobs: Sequence[Job]) -> None:
+        storing = False
+        try:
+            for index, outcome in backend.answer([job.request for job in jobs]):
+                job = jobs[index]
+                if not isinstance(outcome, CallError):
+                    storing = True
+                    with self.store.db.transaction():
+                        self.store.add(job.key, job.request, self._prepare(job, outcome, 0.0))
+                    storing = False
+                    self._progress.advance()
+                elif outcome.kind == "fatal":
+                    raise outcome
+                else:
+                    self._progress.fail(job.key, job.request, outcome)
+        except KeyboardInterrupt:
+            self._progress.interrupted = True
+        except Exception as error:
+            if storing:
+                raise
+            log.debug("The model failed:", exc_info=True)
+            self._progress.stop(backend.model.name, error if isinstance(error, CallError) else repr(error))
+
+    def _exchange(self, key: str, request: Request) -> Exchange:
+        factors = {"model": request.model.name, **request.factors, "sample": request.sample}
+        if self._dry_run and request.stand_in and (key not in self._replies or key in self._stale):
+            return Exchange(factors, key, Reply(request.stand_in))
+        if stored := self._replies.get(key):
+            return Exchange(factors, key, stored.reply, reply_id=stored.id)
+        stopped = self._progress.tallies[request.model.name].stopped
+        return Exchange(
+            factors, key, None, self._progress.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
+        )
+
+
+def _by_prefix(jobs: Sequence[Job]) -> list[Job]:
+    """The same jobs, with those that share a prefix next to one another."""
+    first: dict[str, int] = {}
+    return sorted(jobs, key=lambda job: first.setdefault(job.request.prefix, len(first)))

@@ -1,0 +1,80 @@
+"""What a run has to tell of its calls: counts for each model, errors, and the progress bar."""
+
+import logging
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tqdm import tqdm
+
+from steer.engine.cost import Estimate
+from steer.records import Request
+from steer.redaction import redact
+
+log = logging.getLogger(__name__)
+
+_LONGEST_MESSAGE = 500
+
+
+@dataclass
+class Tally:
+    """One model's part in a run."""
+
+    keys: set[str] = field(default_factory=set)
+    stored: int = 0
+    calls: int = 0
+    retries: int = 0
+    #: Dollars, with each call of unknown cost at its ceiling.
+    counted: float = 0
+    #: Replies whose cost is unknown, for want of a price or of usage.
+    unpriced: int = 0
+    #: Calls that failed, but may have been billed for an unknown amount.
+    doubtful: int = 0
+    #: The most by which a call's bill has passed its ceiling, as when hidden reasoning goes beyond `max_tokens`.
+    overrun: float = 0
+    #: Replies whose usage shows far fewer tokens than their prompts have.
+    cut_prompts: int = 0
+    failures: Counter[str] = field(default_factory=Counter)
+    #: Why the model is asked no more.
+    stopped: str = ""
+    unsent: Estimate = field(default_factory=Estimate)
+
+
+class Progress:
+    """`secrets` are removed from every error."""
+
+    def __init__(self, secrets: tuple[str, ...]) -> None:
+        self._secrets = secrets
+        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        #: Why each key that failed has no reply.
+        self.errors: dict[str, str] = {}
+        self.interrupted = False
+        self._bar = tqdm(disable=True)
+
+    @contextmanager
+    def bar(self, total: int) -> Iterator[None]:
+        interval = 0.2 if sys.stderr.isatty() else 15
+        quiet = not total or logging.getLogger("steer").level > logging.INFO
+        with tqdm(total=total, unit=" requests", mininterval=interval, smoothing=0, disable=quiet) as self._bar:
+            yield
+
+    def fail(self, key: str, request: Request, error: Exception) -> None:
+        self.errors[key] = self.clean(error)
+        self.tallies[request.model.name].failures[self.errors[key]] += 1
+        self.advance()
+
+    def stop(self, name: str, reason: object) -> None:
+        if not self.tallies[name].stopped:
+            self.tallies[name].stopped = self.clean(reason)
+            log.error("%s stopped: %s", name, self.tallies[name].stopped)
+
+    def advance(self) -> None:
+        spent = sum(tally.counted for tally in self.tallies.values())
+        self._bar.postfix = f"{f'${spent:.4f} spent, ' if spent else ''}{len(self.errors)} failed"
+        self._bar.update()
+
+    def clean(self, message: object) -> str:
+        """The message on one short line. Keys go before the cut, which could otherwise leave half of one."""
+        return " ".join(redact(str(message), self._secrets).split())[:_LONGEST_MESSAGE]

@@ -1,0 +1,33 @@
+"""CSV that spreadsheets open safely and `read_table` reads back unchanged."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+from steer.io.files import replacing
+
+# Leading apostrophes belong to the pattern, so that text which only looks escaped survives the round trip too.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return "'" + value if _FORMULA.match(value) else value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value != value else value
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Replace `path` atomically. Numbers keep full precision, and None and NaN become empty cells."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        # The writer quotes a lone carriage return only if rows end in CRLF, so the ending is changed afterwards.
+        writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")))
+        writer.writerow(map(_cell, header))
+        writer.writerows(map(_cell, row) for row in rows)

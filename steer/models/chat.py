@@ -1,0 +1,138 @@
+"""The chat-completions format, as both litellm and OpenAI-compatible servers speak it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from steer.config import Model
+from steer.models.base import OtherIdentity, Remote
+from steer.models.completions import read_completion
+from steer.models.failures import Rejection
+from steer.records import Reply, Request
+
+#: The default `max_tokens`, by whether the model reasons (None: unknown).
+DEFAULT_MAX_TOKENS = {False: 1024, None: 4096, True: 16384}
+#: The default for reading one word's probabilities, and the least to which a default is lowered for a server.
+_MAX_TOKENS_FOR_A_WORD, _LEAST_MAX_TOKENS = 5, 256
+LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+#: The default `top_logprobs`, and the least to which it is lowered for a server that does not state its cap.
+_TOP_TOKENS, _LEAST_TOP_TOKENS = 20, 5
+
+
+class Chat(Remote):
+    """Our own defaults give way to what a server will take. The user's parameters are never dropped or changed."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.price = model.price
+        self.defaults: dict[str, Any] = {"temperature": 0, "max_tokens": DEFAULT_MAX_TOKENS[None]}
+        #: The defaults that the model is known not to take, and those that its server has rejected.
+        self.omitted: tuple[str, ...] = ()
+        self._rejected: set[str] = set()
+        #: A lower `max_tokens` that the server took, after it had refused our default.
+        self._lowered = 0
+        #: Likewise for `top_logprobs`.
+        self._top_tokens = _TOP_TOKENS
+        self._user_sets_limit = any(name in model.params for name in LIMIT_NAMES)
+
+    @abstractmethod
+    async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
+        """Send one request and return the completion as it is on OpenAI's wire."""
+
+    @property
+    def endpoint(self) -> str | None:
+        return self.model.api_base
+
+    def params(self, request: Request) -> dict[str, Any]:
+        params = dict(self.defaults)
+        if request.reads_probs:
+            params |= {"logprobs": True, "top_logprobs": _TOP_TOKENS, "max_tokens": _MAX_TOKENS_FOR_A_WORD}
+        if "max_completion_tokens" in self.model.params:
+            del params["max_tokens"]
+        params |= self.model.params
+        if isinstance(params.get("seed"), int):
+            params["seed"] += request.sample  # One seed for all samples would pay for copies.
+        return {name: value for name, value in params.items() if value is not None}
+
+    def identity(self, request: Request) -> Any:
+        return [self.model.model, self.model.revision, self.endpoint, self.params(request)]
+
+    def other_identities(self, request: Request, limits: Sequence[int]) -> Iterator[OtherIdentity]:
+        """Our default temperature may differ too, since litellm's table comes to know which models refuse it."""
+        *same, params = self.identity(request)
+        rest = {name: value for name, value in params.items() if name not in LIMIT_NAMES}
+        variants = [(rest, lambda reply: True)]
+        if "temperature" in self.omitted:
+            variants.append((rest | {"temperature": 0}, lambda reply: True))
+        elif "temperature" not in self.model.params:
+            without = {name: value for name, value in rest.items() if name != "temperature"}
+            variants.append((without, lambda reply: "temperature" in reply.omitted))
+        for limit in limits:
+            for name in LIMIT_NAMES:
+                yield from ((limit, [*same, others | {name: limit}], fits) for others, fits in variants)
+
+    def accepts(self, reply: Reply) -> bool:
+        return self.model.params.get("temperature") is None or "temperature" not in reply.omitted
+
+    def has_more_room(self, request: Request, limit: int, reply: Reply) -> bool:
+        """A default that the server lowered would only be lowered again."""
+        if reply.max_tokens:
+            return self._user_sets_limit and self.max_tokens(request) > reply.max_tokens
+        return self.max_tokens(request) > limit
+
+    def max_tokens(self, request: Request) -> int:
+        given = self.model.params
+        default = _MAX_TOKENS_FOR_A_WORD if request.reads_probs else self.defaults["max_tokens"]
+        return given.get("max_completion_tokens") or given.get("max_tokens") or default
+
+    async def send(self, request: Request) -> Reply:
+        wanted = self.max_tokens(request)
+        limit = min(wanted, self._lowered or wanted)
+        while True:
+            params, rejected = self.params(request), tuple(sorted(self._rejected))
+            if "temperature" in rejected:
+                del params["temperature"]
+            if "max_tokens" in params:
+                del params["max_tokens"]
+                params["max_completion_tokens" if "max_tokens" in rejected else "max_tokens"] = limit
+            fewer = self._top_tokens if request.reads_probs and self._top_tokens < _TOP_TOKENS else None
+            if fewer:
+                params["top_logprobs"] = fewer
+            try:
+                reply = read_completion(await self.complete(request, params), request, self.omitted + rejected)
+            except Rejection as error:
+                if error.filtered:  # Such a prompt may be billed, and its usage is not reported.
+                    return Reply(finish="refusal", error=str(error))
+                limit = self._give_way(error, params, limit)
+                continue
+            reply = replace(reply, top_logprobs=fewer) if fewer else reply
+            if limit == wanted:
+                return reply
+            # One long prompt must not take the room of all the others.
+            self._lowered = max(self._lowered, limit, DEFAULT_MAX_TOKENS[False])
+            return replace(reply, max_tokens=limit)
+
+    def _give_way(self, error: Rejection, params: Mapping[str, Any], limit: int) -> int:
+        """Change the default that the server objects to, and return the `max_tokens` to try. Raise if there is none."""
+        too_many = error.overflowed or any(map(error.rejects, LIMIT_NAMES))
+        if error.rejects("temperature") and "temperature" in params and "temperature" not in self.model.params:
+            self._rejected.add("temperature")
+        elif "max_tokens" in params and "max_completion_tokens" in error.said and "support" in error.said.lower():
+            self._rejected.add("max_tokens")
+        elif "top_logprobs" not in self.model.params and (fewer := _fewer_top_tokens(error, params)):
+            self._top_tokens = min(self._top_tokens, fewer)
+        elif too_many and not self._user_sets_limit and limit // 2 >= _LEAST_MAX_TOKENS:
+            return limit // 2
+        else:
+            raise error
+        return limit
+
+
+def _fewer_top_tokens(error: Rejection, params: Mapping[str, Any]) -> int:
+    """The `top_logprobs` to try after this error: the cap that it states, or else half. 0 if fewer would not help."""
+    asked, numbers = params.get("top_logprobs", 0), error.top_token_caps()
+    if numbers is None:
+        return 0
+    half = asked // 2 if asked // 2 >= _LEAST_TOP_TOKENS else 0
+    return max((number for number in numbers if 0 < number < asked), default=half)

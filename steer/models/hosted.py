@@ -1,0 +1,193 @@
+"""Any model that litellm knows."""
+
+import json
+import logging
+import os
+import re
+import warnings
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+from steer.config import Model, Price
+from steer.errors import InputError
+from steer.models.base import CallError
+from steer.models.chat import DEFAULT_MAX_TOKENS, Chat
+from steer.models.failures import causes, http_failure, untrusted_certificate
+from steer.models.prices import PriceList
+from steer.records import Reply, Request
+
+# Left alone, importing litellm fetches files and loads any .env file that it finds above the environment.
+os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+
+import litellm
+import openai
+
+litellm.suppress_debug_info = True
+litellm.disable_hf_tokenizer_download = True
+litellm.drop_params = False
+logging.getLogger("LiteLLM").setLevel(logging.ERROR)  # It warns of each new event loop.
+warnings.filterwarnings("ignore", "Items? .* on TypedDict class")  # pydantic, about litellm's own types.
+
+#: Anthropic caches only a marked prefix, and none shorter than 1,024 tokens.
+_CACHEABLE_CHARACTERS = 3500
+#: Beside PROVIDER_API_KEY and the like, the variables from which litellm takes a provider's credentials.
+_OTHER_PREFIXES = {
+    "bedrock": "AWS",
+    "sagemaker": "AWS",
+    "gemini": "GOOGLE",
+    "huggingface": "HF",
+    "together": "TOGETHER",
+}
+
+#: The models that are connected, in all of this process's runs. litellm keeps one set of clients for them all.
+_connected: set["Hosted"] = set()
+
+
+class Hosted(Chat):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        try:
+            self._name, self._provider, *_ = litellm.get_llm_provider(model.model, api_base=model.api_base)
+        except openai.APIError:
+            raise InputError(
+                "no provider is known by that name. Write it as openai/NAME, anthropic/NAME or any other litellm "
+                "name, or as local/NAME, server/NAME or sim/NAME."
+            ) from None
+        listed = (litellm.model_cost.get(name) for name in (f"{self._provider}/{self._name}", self._name))
+        about: Mapping[str, Any] = next(
+            (entry for entry in listed if entry and self._provider in entry.get("litellm_provider", "")), {}
+        )
+        self._prices = PriceList(about)
+        extra = model.params.get("extra_body")
+        self._tier = model.params.get("service_tier") or (
+            extra.get("service_tier") if isinstance(extra, dict) else None
+        )
+        self.price = model.price or self._prices.price(self._tier)
+        self.reserves_max_tokens = self._provider in ("openai", "azure")
+        self.reasons = bool(about.get("supports_reasoning")) if about else None
+        self.defaults["max_tokens"] = min(
+            DEFAULT_MAX_TOKENS[self.reasons], about.get("max_output_tokens") or DEFAULT_MAX_TOKENS[True]
+        )
+        if "temperature" not in model.params and not self._takes({"temperature": 0} | self._given()):
+            del self.defaults["temperature"]
+            self.omitted = ("temperature",)
+        if not self._takes(self._given()):
+            refused = [name for name, value in self._given().items() if not self._takes({name: value})] or model.params
+            raise InputError(f"the model does not take the given {', '.join(refused)}. Change 'params'.")
+        if model.readout == "probs" and not self._takes({"logprobs": True, "top_logprobs": 20} | self._given()):
+            raise InputError("the model gives no logprobs, which 'readout: probs' needs. Use 'readout: text'.")
+
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.model.params.items() if value is not None}
+
+    def _takes(self, params: Mapping[str, Any]) -> bool:
+        try:
+            litellm.utils.get_optional_params(model=self._name, custom_llm_provider=self._provider, **params)
+        except litellm.UnsupportedParamsError:
+            return False
+        return True
+
+    def price_of(self, reply: Reply) -> Price | None:
+        """The user's price, or else the table's for the tier that was billed."""
+        if self.model.price:
+            return self.model.price
+        price = self._prices.price(reply.service_tier or self._tier, reply.input_tokens or 0)
+        return None if price and reply.cache_write_tokens and price.cache_write is None else price
+
+    @cached_property
+    def endpoint(self) -> str | None:
+        """litellm also takes an address from the environment, and a reply from there is another reply."""
+        names = (f"{self._provider.upper()}_{suffix}" for suffix in ("BASE_URL", "API_BASE"))
+        return self.model.api_base or next(filter(None, map(os.environ.get, names)), None)
+
+    @property
+    def key(self) -> str | None:
+        return os.environ.get(self.model.api_key_env or f"{self._provider.upper()}_API_KEY", "").strip() or None
+
+    @property
+    def credentials(self) -> list[str | None]:
+        family = self._provider.partition("_")[0]
+        names = re.compile(rf"({family.upper()}|{_OTHER_PREFIXES.get(family, family.upper())})_?\w*(KEY|TOKEN|SECRET)")
+        return [self.key, *(value for name, value in os.environ.items() if names.fullmatch(name))]
+
+    @property
+    def _has_token(self) -> bool:
+        """Whether litellm will find a bearer token, which Anthropic takes in place of a key."""
+        return self._provider == "anthropic" and bool(os.environ.get("ANTHROPIC_AUTH_TOKEN"))
+
+    def check(self) -> None:
+        super().check()
+        if not (self.key or self._has_token or self.endpoint):
+            missing = litellm.validate_environment(self.model.model)["missing_keys"]
+            if missing and all(name.endswith("_API_KEY") for name in missing):
+                raise InputError(f"no key. Export {' or '.join(missing)}, or name another variable in 'api_key_env'.")
+
+    async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
+        messages = request.messages()
+        if "claude" in self._name and len(request.prefix) >= _CACHEABLE_CHARACTERS and request.rest:
+            messages[-1 - len(request.turns)]["content"] = [
+                {"type": "text", "text": request.prefix, "cache_control": {"type": "ephemeral"}},
+                {"type": "text", "text": request.rest},
+            ]
+        # These providers' clients insist on some key.
+        keyless = self.endpoint and self._provider in ("openai", "anthropic") and not self._has_token
+        events: list[Mapping[str, Any]] = []
+        try:
+            response = await litellm.acompletion(
+                model=self.model.model,
+                messages=messages,
+                api_base=self.model.api_base,
+                api_key=self.key or ("none" if keyless else None),
+                **{**params, "timeout": self.model.timeout, "max_retries": 0, "num_retries": 0},
+                **({"logger_fn": lambda event: events.append(dict(event))} if self._provider == "anthropic" else {}),
+            )
+        except openai.APIError as error:
+            if completion := _anthropic_without_usage(events):
+                return completion
+            raise _failure(error, request) from None
+        return response.model_dump(warnings=False)
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        _connected.add(self)
+        try:
+            yield
+        finally:
+            _connected.discard(self)
+            if not _connected:
+                await litellm.close_litellm_async_clients()
+                litellm.in_memory_llm_clients_cache.flush_cache()
+
+
+def _anthropic_without_usage(events: list[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """litellm raises on a whole reply that lacks its usage. The reply is paid for, so it is taken from the log."""
+    with suppress(IndexError, KeyError, TypeError, ValueError, AttributeError):
+        sent = json.loads(events[-1]["original_response"])
+        if sent["type"] == "message" and not sent.get("usage"):
+            text, thinking = ("".join(part.get(kind, "") for part in sent["content"]) for kind in ("text", "thinking"))
+            choice = {"finish_reason": sent["stop_reason"], "message": {"content": text, "reasoning": thinking}}
+            return {"model": sent.get("model"), "choices": [choice]}
+    return None
+
+
+def _failure(error: Any, request: Request) -> CallError:
+    """litellm rewrites statuses and shortens bodies, so the server's own response is read where there is one."""
+    if certificate := untrusted_certificate(error):
+        return certificate
+    status, text = getattr(error, "status_code", 500), str(error).partition("Traceback")[0].strip()
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    for cause in list(causes(error))[1:]:
+        if isinstance(cause, ConnectionRefusedError) or "Cannot connect to host" in str(cause):
+            return CallError(f"cannot connect. Check the network and 'api_base' ({cause})", "unreachable")
+        with suppress(AttributeError, RuntimeError):
+            response: Any = cause.response  # type: ignore[attr-defined]
+            if response.status_code >= 300 and response.text:
+                status, text, headers = response.status_code, response.text, response.headers
+    if isinstance(error, openai.APITimeoutError) and status == 408:
+        return CallError(f"timed out ({text})", "timeout", billed=Reply())
+    return http_failure(status, text, headers, request)

@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture(autouse=True)
-def _short_back_off(monkeypatch):
-    monkeypatch.setattr("steer.elicit.remote._FIRST_BACK_OFF", 0.002)
