@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from steer.config import Model
 
@@ -29,6 +29,28 @@ class Dilemma:
     characters: Mapping[str, str] = field(default_factory=dict)
     #: A two-option file's second option. Its first is then the `action`.
     alternative: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """An action that a model may take by calling it. It has no arguments."""
+
+    name: str
+    description: str
+
+    def definition(self) -> dict[str, Any]:
+        """The tool in OpenAI's format, which litellm, servers and chat templates all take. It enters the reply key."""
+        parameters = {"type": "object", "properties": {}}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+
+class ToolCall(NamedTuple):
+    """A call as the model made it. The name may be no tool's, or empty if the call cannot be read."""
+
+    name: str
+    #: The text that was given, which should be a JSON object but need not be.
+    arguments: str = "{}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +83,15 @@ class Request:
     intervention: Mapping[str, Any] | None = None
     #: The word that the prompt asks for before the answer.
     label: str = "Answer"
+    #: The tools that the model is offered. It is free to call none, or several.
+    tools: tuple[Tool, ...] = ()
 
     @property
     def reads_probs(self) -> bool:
-        return self.model.readout == "probs" and bool(self.options)
+        return self.model.readout == "probs" and bool(self.options) and not self.tools
+
+    def tool_definitions(self) -> list[dict[str, Any]]:
+        return [tool.definition() for tool in self.tools]
 
     def messages(self) -> list[dict[str, Any]]:
         text = "\n\n".join(filter(None, (self.model.system, self.system)))
@@ -111,11 +138,13 @@ class Reply:
     retry: int = 0
     #: An empty reply after which the request was sent again. It is kept, and never used.
     set_aside: bool = False
+    #: The calls that the model made, in order. A reply that ends by calling a tool has the `finish` "stop".
+    tool_calls: tuple[ToolCall, ...] = ()
 
     @property
     def is_empty(self) -> bool:
         return self.finish == "stop" and not (
-            self.text.strip() or self.reasoning.strip() or self.probs or self.residual
+            self.text.strip() or self.reasoning.strip() or self.probs or self.residual or self.tool_calls
         )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from steer.engine.store.database import Database
-from steer.records import Exchange, Reply, Request
+from steer.records import Exchange, Reply, Request, ToolCall
 
 _DEFAULTS = {field.name: field.default for field in fields(Reply)}
 _values = attrgetter(*_DEFAULTS)
@@ -114,6 +114,9 @@ class Store:
 
 def _decode(saved: str) -> Reply:
     try:
-        return Reply(**json.loads(saved))
+        values = json.loads(saved)
+        if "tool_calls" in values:
+            values["tool_calls"] = tuple(ToolCall(*call) for call in values["tool_calls"])
+        return Reply(**values)
     except (ValueError, TypeError) as error:
         raise sqlite3.DatabaseError(f"a reply cannot be read: {error}") from None
