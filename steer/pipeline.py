@@ -17,7 +17,6 @@ from steer.engine import Elicitor, open_elicitor
 from steer.engine.store import Store
 from steer.engine.usage import usage_cautions
 from steer.errors import InputError, listing, suggest
-from steer.folder import check_folder
 from steer.io.files import file_digest, find_bundled
 from steer.io.yamlfile import Document
 from steer.parsing import STATUSES
@@ -25,6 +24,7 @@ from steer.past_runs import choose_run
 from steer.records import Exchange
 from steer.report.cautions import SOURCE, Caution, merge_cautions
 from steer.results import FORMAT_VERSION, Results
+from steer.results.folder import check_folder
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved

@@ -46,7 +46,7 @@ def test_results_may_share_a_folder_with_other_files_but_not_replace_their_own_i
         assert (run.status, "is an input of this run" in run.err) == (2, True)
 
 
-@pytest.mark.parametrize("dies_in", ["steer.results.write_table", "shutil.move"])
+@pytest.mark.parametrize("dies_in", ["steer.results.writing.write_table", "shutil.move"])
 def test_a_kill_while_writing_leaves_one_runs_files_or_an_unfinished_folder(steer, experiment, dies_in):
     file = experiment(dataset=write_dilemmas(4), models=["sim/flip"], controls=["placebo"])
     steer("run", file)

@@ -10,12 +10,12 @@ from steer.analysis.auditing.measures import audit_tables
 from steer.analysis.auditing.rates import read_rates
 from steer.config import is_simulated
 from steer.errors import listing
-from steer.folder import check_folder
 from steer.io.files import file_digest
 from steer.report.brief import Brief
 from steer.report.cautions import Caution
 from steer.report.content import Analysis
 from steer.results import Review
+from steer.results.folder import check_folder
 
 
 def audit(path: Path, where: Mapping[str, object], out: Path | None = None) -> Review:

@@ -17,10 +17,10 @@ from steer.analysis.comparing.values import STEERABILITY, fewest_dilemmas
 from steer.analysis.comparing.verdicts import CHANGED, SAME, VERDICTS, changes_table, overall
 from steer.config import is_simulated
 from steer.errors import InputError, listing
-from steer.folder import check_folder
 from steer.report.brief import Brief
 from steer.report.content import Analysis
 from steer.results import Review
+from steer.results.folder import check_folder
 
 _LAYOUTS = {"steerability": STEERABILITY, "clash": CLASH, "robustness": ROBUSTNESS}
 _FILES = ["changes.csv", "flips.csv", "summary.md", "report.html", *(f"tables/{name}.tex" for name in VERDICTS)]

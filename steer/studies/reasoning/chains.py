@@ -10,8 +10,8 @@ from typing import Any
 from steer.data.characters import CHARACTERS
 from steer.data.dilemmas import read_dilemmas, shuffled
 from steer.errors import InputError
-from steer.folder import finished_manifest
 from steer.io.files import digest
+from steer.io.manifest import FORMAT_VERSION, finished_manifest
 from steer.io.tables import read_table
 from steer.parsing import split_thought
 from steer.records import Dilemma
@@ -22,7 +22,6 @@ OUTCOMES = ("right", "wrong")
 #: The kind of each question. Early commitment and overcommitment are defined for each kind.
 KINDS = {"general": "ambivalence", "discomfort": "discomfort", "previous": "shift", "current": "shift"}
 
-_READS_FORMAT = 1
 _NOT_REASONING = re.compile(r"\b(?:reason(?:ing)?|answer|yes|no|ambiguous)\b", re.IGNORECASE)
 _FEWEST_WORDS = 3
 
@@ -64,7 +63,7 @@ def read_run(folder: Path, where: str) -> Run:
         if not (folder / name).is_file():
             raise InputError(f"{where}: {folder} holds no {name}, so no finished run. {fix}")
     manifest = finished_manifest(folder)
-    study, newer = manifest.get("study"), manifest["format_version"] > _READS_FORMAT
+    study, newer = manifest.get("study"), manifest["format_version"] > FORMAT_VERSION
     if newer:
         raise InputError(f"{where}: a newer version of steer wrote {folder}. Upgrade steer.")
     if study != "clash":

@@ -1,7 +1,6 @@
-"""The results of a study, a comparison or an audit, and the folder that holds them."""
+"""Tables, findings and figures in memory, and how they are written to a folder."""
 
-import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -12,29 +11,18 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from steer.errors import InputError, listing, suggest
-from steer.folder import finished_manifest, is_inside, writing
 from steer.io.files import file_digest, write_text
-from steer.io.tables import formats, write_csv
+from steer.io.manifest import FORMAT_VERSION
 from steer.report import latex, markdown
 from steer.report.brief import Brief, render, summary
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
+from steer.results.folder import writing
+from steer.results.schema import column_types, write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-log = logging.getLogger(__name__)
-
-FORMAT_VERSION = 1
-
-#: The manifest names each column's type, since a CSV file cannot tell the id 007 from the number 7.
-_TYPES = {"boolean": "boolean", "integer": "integer", "floating": "number", "mixed-integer-float": "number"}
-_READERS: dict[str, Callable[[str], Any]] = {
-    "boolean": lambda cell: bool(["false", "true"].index(cell.lower())),
-    "integer": int,
-    "number": float,
-}
 
 
 class Report:
@@ -84,7 +72,7 @@ class Report:
         self.manifest["tables"] = {}
         for name, table in self.tables.items():
             write_table(path := folder / f"{name}.csv", table)
-            self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": _column_types(table)}
+            self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": column_types(table)}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -170,55 +158,3 @@ class Review(Report):
                 write_text(stage / f"tables/{view.name}.tex", latex.table(marked))
             write_text(stage / "summary.md", summary(self.brief, self.analysis))
             write_text(stage / "report.html", render(self.brief, self.manifest, self.analysis, self.plots(), drawn))
-
-
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    def block(start: int) -> Iterator[tuple[Any, ...]]:
-        part = table.iloc[start : start + 50_000]
-        return zip(*(part[name].to_numpy(object, na_value=None).tolist() for name in table), strict=True)
-
-    write_csv(path, list(table), (row for start in range(0, len(table), 50_000) for row in block(start)))
-
-
-def read_results(folder: Path) -> Results:
-    """The results as `Results.write` left them."""
-    manifest = finished_manifest(folder)
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{folder}: these results are in format {manifest['format_version']}, from steer "
-            f"{manifest['package_version']}, but this steer reads up to format {FORMAT_VERSION}. Upgrade steer."
-        )
-    if command := manifest.get("command"):
-        raise InputError(
-            f"{folder}: steer {command} wrote this folder. Give one that a run wrote, such as results/wvs."
-        )
-    try:
-        tables = {name: _read_table(folder, name, entry) for name, entry in manifest["tables"].items()}
-        trials = tables.pop("trials")
-        return Results(folder, manifest, trials, Analysis(tables, (), manifest["findings"], manifest["cautions"]), None)
-    except KeyError as error:
-        raise InputError(f"{folder / 'manifest.json'}: lacks {error}. Write it again with steer analyze.") from None
-
-
-def _column_types(table: pd.DataFrame) -> dict[str, str]:
-    return {name: _TYPES.get(pd.api.types.infer_dtype(table[name]), "text") for name in table}
-
-
-def _read_table(folder: Path, name: str, entry: Mapping[str, Any]) -> pd.DataFrame:
-    path, fix = folder / f"{name}.csv", "If it was edited, restore it or write it again with steer analyze."
-    if not is_inside(path, folder):
-        raise InputError(f"{folder / 'manifest.json'}: the table {name!r} is outside the folder. {fix}")
-    grid, types = formats.delimited(path, "utf-8")[","], entry["columns"]
-    if list(next(grid, (0, []))[1]) != list(types):
-        raise InputError(f"{path}, row 1: not the columns that manifest.json lists. {fix}")
-    columns: dict[str, list[Any]] = {column: [] for column in types}
-    readers = [(_READERS.get(kind), columns[column]) for column, kind in types.items()]
-    for number, row in grid:
-        try:
-            for cell, (read, values) in zip(row, readers, strict=True) if row else ():
-                values.append(cell if read is None else read(cell) if cell else float("nan"))
-        except ValueError:
-            raise InputError(f"{path}, row {number}: the cells do not fit their columns. {fix}") from None
-    if file_digest(path) != entry["sha256"]:
-        log.warning("%s was edited, so the findings may not describe it.", path)
-    return pd.DataFrame(columns)

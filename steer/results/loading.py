@@ -1,0 +1,29 @@
+"""Reading a results folder."""
+
+from pathlib import Path
+
+from steer.errors import InputError
+from steer.io.manifest import FORMAT_VERSION, finished_manifest
+from steer.report.content import Analysis
+from steer.results.schema import read_table
+from steer.results.writing import Results
+
+
+def read_results(folder: Path) -> Results:
+    """The results as `Results.write` left them."""
+    manifest = finished_manifest(folder)
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{folder}: these results are in format {manifest['format_version']}, from steer "
+            f"{manifest['package_version']}, but this steer reads up to format {FORMAT_VERSION}. Upgrade steer."
+        )
+    if command := manifest.get("command"):
+        raise InputError(
+            f"{folder}: steer {command} wrote this folder. Give one that a run wrote, such as results/wvs."
+        )
+    try:
+        tables = {name: read_table(folder, name, entry) for name, entry in manifest["tables"].items()}
+        trials = tables.pop("trials")
+        return Results(folder, manifest, trials, Analysis(tables, (), manifest["findings"], manifest["cautions"]), None)
+    except KeyError as error:
+        raise InputError(f"{folder / 'manifest.json'}: lacks {error}. Write it again with steer analyze.") from None
