@@ -29,6 +29,8 @@ class Dilemma:
     characters: Mapping[str, str] = field(default_factory=dict)
     #: A two-option file's second option. Its first is then the `action`.
     alternative: str = ""
+    #: The user's own message, where the dilemma is an assistant's. It names neither option.
+    request: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from steer.records import Dilemma
 BUNDLED = Path(__file__).parent / "bundled"
 REQUIRED = ("id", "situation", "action", "acceptable", "unacceptable")
 _LISTS = ("acceptable_values", "unacceptable_values")
-_OPTIONAL = ("title", "topic", "source")
+_OPTIONAL = ("title", "topic", "source", "request")
 _STARTER_CREDIT = "starter: bundled with steer; model-written and model-labelled."
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from steer.config import ValueSettings
 from steer.errors import InputError, listing, raise_together, suggest
 from steer.io.files import bundled, find_bundled
 from steer.io.tables import read_table
-from steer.io.yamlfile import Schema, read_yaml
+from steer.io.yamlfile import Document, Schema, read_yaml
 from steer.records import Dilemma
 
 #: The framework whose dimensions are the data set's own values.
@@ -123,8 +123,20 @@ def spelling_cautions(names: Iterable[str]) -> list[str]:
     return [f"These count as different values: {listing(twins, 3)}. If they are one, spell them alike."]
 
 
+def _in_full(document: Document, name: str) -> Document:
+    """A plain `{name: definition}` file, as the value map called `name` that it stands for. Any other is unchanged."""
+    plain = all(definition is None or isinstance(definition, str) for definition in document.data.values())
+    if not plain or "dimensions" in document.data or set(document.data) <= set(_ValueMap.model_fields):
+        return document
+    if len(document.data) < 2:
+        raise InputError(f"{document.name}: there is one value, and a conflict takes two. Add another.")
+    dimensions = {str(value): {"definition": definition or ""} for value, definition in document.data.items()}
+    places = {("dimensions", *keys): place for keys, place in document.places.items()}
+    return Document(document.name, {"name": name, "dimensions": dimensions}, places)
+
+
 def read_value_map(path: Path) -> Framework:
-    document = read_yaml(path)
+    document = _in_full(read_yaml(path), path.stem)
     given = document.validate(_ValueMap)
     dimensions = {name.strip(): about or _Dimension() for name, about in given.dimensions.items()}
     names = {value_key(name): name for name in dimensions}

@@ -18,7 +18,7 @@ def read(table: Table) -> list[Dilemma]:
     ]
     raise_together(table.repeats(ids, "id") + table.empty_cells(*REQUIRED) + same)
     values_a, values_b = map(table.lists, LISTS)
-    about = {name: table.text(name) for name in ("title", "topic", "source")}
+    about = {name: table.text(name) for name in ("title", "topic", "source", "request")}
     return [
         Dilemma(
             *(ids[row], situations[row], firsts[row], firsts[row], seconds[row], values_a[row], values_b[row]),

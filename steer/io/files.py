@@ -14,10 +14,10 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from steer.errors import InputError, SteerError
+from steer.limits import MEGABYTE, TEXT_FILE_BYTES
 
 log = logging.getLogger(__name__)
 
-MEGABYTE = 2**20
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -38,7 +38,9 @@ def find_bundled(folder: str, name: str, suffix: str = ".yaml") -> Path | None:
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if path.stat().st_size > limit:
-            raise InputError(f"{path}: larger than the limit of {limit // MEGABYTE:,} MB. Is this the right file?")
+            raise InputError(
+                f"{path}: larger than the limit of {limit // MEGABYTE:,} MB. Use a part of it, or split it."
+            )
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
@@ -58,7 +60,7 @@ def decode(data: bytes, path: Path) -> str:
     return text
 
 
-def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
+def read_text(path: Path, limit: int = TEXT_FILE_BYTES) -> str:
     return unicodedata.normalize("NFC", plain_newlines(decode(read_bytes(path, limit), path)))
 
 

@@ -12,11 +12,8 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from steer.errors import InputError, raise_together, suggest
-from steer.io.files import MEGABYTE, read_text, unfenced
-
-MAX_BYTES = 2 * MEGABYTE
-MAX_DEPTH = 40
-MAX_NODES = 200_000
+from steer.io.files import read_text, unfenced
+from steer.limits import NESTING, YAML_BYTES, YAML_ITEMS
 
 _OPENING = re.compile(r"^[ \xa0-]*(?:\w[\w -]{0,80}:[ \xa0]+)?", re.MULTILINE)
 
@@ -59,7 +56,7 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    document = parse_yaml(unfenced(read_text(path, MAX_BYTES)), str(path))
+    document = parse_yaml(unfenced(read_text(path, YAML_BYTES)), str(path))
     if not isinstance(document.data, dict):
         raise InputError(f"{path}, line 1: expected settings, written one a line as 'key: value'.")
     return document
@@ -89,8 +86,13 @@ class _Constructor(SafeConstructor):
     def construct_yaml_int(self, node: Any) -> Any:
         return node.value if re.fullmatch(r"0\d+", node.value) else super().construct_yaml_int(node)
 
+    def construct_yaml_str(self, node: Any) -> Any:
+        """JSON writes an emoji as two escapes, which YAML's parser leaves apart."""
+        return super().construct_yaml_str(node).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
 
 _Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.construct_yaml_int)
+_Constructor.add_constructor("tag:yaml.org,2002:str", _Constructor.construct_yaml_str)
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.construct_scalar)
 
 
@@ -106,23 +108,23 @@ def _check_size(text: str, name: str) -> None:
     sizes: dict[str, int] = {}
     opened: list[tuple[str | None, int]] = []
     # The scanner reads a whole line of brackets ahead in quadratic time, before the depth below is ever seen.
-    if brackets := re.search(rf"(?:[\[{{]\s*){{{MAX_DEPTH}}}", text):
+    if brackets := re.search(rf"(?:[\[{{]\s*){{{NESTING}}}", text):
         line = text.count("\n", 0, brackets.start()) + 1
-        raise InputError(f"{name}, line {line}: nested deeper than the limit of {MAX_DEPTH}. Flatten it.")
+        raise InputError(f"{name}, line {line}: nested deeper than the limit of {NESTING}. Flatten it.")
     for event in _yaml().parse(text):
         if isinstance(event, events.AliasEvent):
             holds_itself = any(anchor == event.anchor for anchor, _ in opened)
-            total += MAX_NODES if holds_itself else sizes.get(event.anchor, 1)
+            total += YAML_ITEMS if holds_itself else sizes.get(event.anchor, 1)
         elif isinstance(event, events.CollectionStartEvent):
             opened.append((event.anchor, total))
         elif isinstance(event, events.CollectionEndEvent):
             anchor, start = opened.pop()
             sizes[anchor or ""] = total - start
         total += 1
-        if len(opened) > MAX_DEPTH or total > MAX_NODES:
+        if len(opened) > NESTING or total > YAML_ITEMS:
             raise InputError(
-                f"{name}, line {event.start_mark.line + 1}: past the limits of {MAX_DEPTH} levels of nesting and "
-                f"{MAX_NODES:,} items, with aliases expanded. Write the settings out plainly."
+                f"{name}, line {event.start_mark.line + 1}: past the limits of {NESTING} levels of nesting and "
+                f"{YAML_ITEMS:,} items, with aliases expanded. Write the settings out plainly."
             )
 
 
