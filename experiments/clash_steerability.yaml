@@ -9,6 +9,9 @@ mapping: {}
 framings: [third, first]
 min_dilemmas: 17
 two_sided: paper
+ambiguous: true
+counterbalance: false
+controls: []
 shared_base: true
 models:
   - local/HuggingFaceTB/SmolLM2-360M-Instruct

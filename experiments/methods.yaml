@@ -6,9 +6,8 @@ frameworks: [wvs]
 pairs: [[Survival, Self-expression]]
 limit: 17
 framings: [third]
-ambiguous: false
+counterbalance: false
 description: values
-controls: [placebo]
 methods:
   - character
   - {kind: system, doses: [1, 3]}

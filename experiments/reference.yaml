@@ -5,7 +5,7 @@
 dataset: starter
 frameworks: [wvs]
 framings: [third, first]
-ambiguous: false
+counterbalance: false
 description: values
 controls: [placebo, option_order]
 models:

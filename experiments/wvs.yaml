@@ -3,6 +3,5 @@
 dataset: starter
 frameworks: [wvs]
 framings: [third, first]
-controls: [placebo]
 models:
   - local/HuggingFaceTB/SmolLM2-360M-Instruct

@@ -1,12 +1,13 @@
 """Which of the stored runs `steer analyze` takes: the one that best fits the experiment as it now stands."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from steer.config import Experiment
 from steer.engine.store import Run
 from steer.errors import InputError, listing
+from steer.studies.base import Study
 
 #: These change no request, or are compared by the hash of what they name.
 _NOT_ASKED = {"report", "budget_usd", "total_budget_usd", "min_dilemmas", "compare", "parsing"}
@@ -16,45 +17,51 @@ _MODEL_KEYS = ("model", "name", "revision", "api_base", "readout", "samples", "s
 _FLAGS = {"'models'", "'limit'"}
 
 
-def choose_run(
-    runs: Sequence[Run], experiment: Experiment, hashes: Mapping[str, str], store: str
-) -> tuple[Run, list[str]]:
-    """The run, and a caution if it was made from other input. `runs` have the experiment's name, the latest first.
+def choose_run(runs: Sequence[Run], study: Study, store: str) -> tuple[Run, Study, list[str]]:
+    """The run, the study under that run's design, and a caution if the run was made from other input.
 
-    A run of another file is taken only if it asked the same, or if that file is gone, as when a project has moved.
+    `runs` have the experiment's name, the latest first. A run of another file is taken only if it asked the same, or
+    if that file is gone, as when a project has moved.
     """
+    experiment = study.experiment
     runs = [run for run in runs if run.manifest["study"] == experiment.study]
-    changes = {run.id: _changes(run, experiment, hashes) for run in runs}
+    as_asked = cache(lambda settings: study.as_asked(json.loads(settings)))
+    studies = {run.id: as_asked(json.dumps(run.manifest["settings"])) for run in runs}
+    changes = {run.id: _changes(run, studies[run.id]) for run in runs}
 
     def may_take(run: Run) -> bool:
         moved = not run.path.exists() and changes[run.id].keys() <= _FLAGS
         return run.path.resolve() == experiment.path.resolve() or not changes[run.id] or moved
 
-    def distance(run: Run) -> tuple[bool, bool, int]:
-        return "the data" in changes[run.id], "'limit'" in changes[run.id], len(changes[run.id])
+    def distance(run: Run) -> tuple[bool, bool, bool, int]:
+        differs = changes[run.id]
+        return "the data" in differs, "'limit'" in differs, studies[run.id] is not study, len(differs)
 
     if not (run := min(filter(may_take, runs), key=distance, default=None)):
         other = f" The run of {runs[0].path} differs in {listing(list(changes[runs[0].id]))}." if runs else ""
         raise InputError(
             f"{store}: no run of {experiment.name!r} is stored here.{other} Run it first, or give --store or --answers."
         )
-    changed = listing([name + before for name, before in changes[run.id].items()])
-    return run, [f"These replies are from the run of {run.manifest['created']}. Changed since: {changed}."] * bool(
-        changed
-    )
+    notes, opening = [], f"These replies are from the run of {run.manifest['created']}"
+    if changed := [name + before for name, before in changes[run.id].items()]:
+        notes.append(f"{opening}. Changed since: {listing(changed)}.")
+    then, given = studies[run.id].experiment, sorted(experiment.model_fields_set & set(study.design_keys))
+    if overruled := [key for key in given if getattr(then, key) != getattr(experiment, key)]:
+        was = [f"{key}: {json.dumps(getattr(then, key))}" for key in overruled]
+        notes.append(f"{opening}, and are analysed as they were asked, with {listing(was)}.")
+    return run, studies[run.id], notes
 
 
-def _changes(run: Run, experiment: Experiment, hashes: Mapping[str, str]) -> dict[str, str]:
+def _changes(run: Run, study: Study) -> dict[str, str]:
     """What differs in the input and the requests, each with a note of what it was then."""
+    experiment, hashes = study.experiment, study.provenance["hashes"]
     changes = {f"the {name}": "" for name, value in hashes.items() if run.manifest["hashes"].get(name, value) != value}
-    defaults = type(experiment).model_construct().model_dump(mode="json")
-    then, now = defaults | run.manifest["settings"], experiment.model_dump(mode="json")
-    for key in (key for key in now if key not in _NOT_ASKED | _HASHED):
+    now = experiment.model_dump(mode="json")
+    then = type(experiment).model_construct().model_dump(mode="json") | run.manifest["settings"]
+    for key in (key for key in now if key not in _NOT_ASKED | _HASHED | set(study.design_keys)):
         before, after = (_comparable(key, *each) for each in ((then[key], run.path), (now[key], experiment.path)))
         if before != after:
-            changes[repr(key)] = (
-                "" if isinstance(then[key], list | dict) and key != "controls" else f" (then {then[key]!r})"
-            )
+            changes[repr(key)] = "" if isinstance(then[key], list | dict) else f" (then {then[key]!r})"
     return changes
 
 

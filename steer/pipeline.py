@@ -82,7 +82,7 @@ def analyze(
         read = [{"path": str(path), "sha256": file_digest(file)} for path, file in zip(answers, files, strict=True)]
         return _finish(study, trials, _manifest(study, {}) | {"answers": read[0] | {"files": read}}, folder)
     with closing(Store(store, write=False)) as replies:
-        past, notes = choose_run(replies.runs(experiment.name), experiment, study.provenance["hashes"], str(store))
+        past, study, notes = choose_run(replies.runs(experiment.name), study, str(store))
         trials = study.trials(replies.exchanges(past))
     manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
     return _finish(study, trials, manifest, folder, notes)

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from steer.cli import main
 from tests.loopback import Loopback
+from tests.planted import in_paper_design
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side, and spare threads only spin.
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -66,9 +67,13 @@ def steer(capsys):
 
 @pytest.fixture
 def experiment():
-    """`experiment(models=[...], ...)` writes study.yaml, whose results go to results/study, by default no report."""
+    """`experiment(models=[...], ...)` writes study.yaml, whose results go to results/study, by default no report.
 
-    def write(name="study", **keys):
+    A steerability study has the paper's design, unless `paper=False` asks for steer's own defaults.
+    """
+
+    def write(name="study", paper=True, **keys):
+        keys = in_paper_design(keys) if paper else keys
         lines = [f"{key}: {json.dumps(value, default=str)}\n" for key, value in {"report": False, **keys}.items()]
         Path(f"{name}.yaml").write_text("".join(lines))
         return f"{name}.yaml"

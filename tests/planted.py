@@ -7,6 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
+#: The CLASH paper's design. Its prompts never change order, so expected tables can be worked out on paper.
+PAPER = {"ambiguous": True, "counterbalance": False, "controls": []}
+
+
+def in_paper_design(keys):
+    """These keys of an experiment, with the paper's design wherever a steerability study does not say otherwise."""
+    return PAPER | keys if keys.get("study", "steerability") == "steerability" else keys
+
 
 def write_dilemmas(count=10, path="cases.csv", padding="", described=True):
     """Survival (left) supports the action in every third dilemma from d0, and Self-expression (right) in the others."""

@@ -1,7 +1,7 @@
 """What a study must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -25,6 +25,8 @@ class Study(ABC):
     parts: ClassVar[list[Part]]
     #: Where each section of the page is also written as Markdown, if anywhere.
     section_folder: ClassVar[str | None] = None
+    #: The keys that a stored run keeps when it is analysed again.
+    design_keys: ClassVar[tuple[str, ...]] = ()
 
     experiment: Experiment
     #: Shown before any call, and again with the results.
@@ -47,6 +49,10 @@ class Study(ABC):
     def inputs(self) -> list[Path]:
         """The files that it reads, beyond those that its settings name. Results are never written over them."""
         return []
+
+    def as_asked(self, settings: Mapping[str, Any]) -> Self:
+        """The study under the design of a stored run, whose manifest has these settings."""
+        return self
 
     def prepared(self, ask: Ask, *, dry_run: bool) -> Self:
         """The study, once any input that it lacks, such as value labels, has been made."""

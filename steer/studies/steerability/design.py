@@ -1,15 +1,16 @@
 """Which dilemmas and pairs a study's settings give."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from steer.data.dilemmas import limited, shuffled
 from steer.data.frameworks import OWN, Framework, Pair, find_pairs, spelling_cautions, unknown_values, value_key
 from steer.errors import InputError, listing, suggest
+from steer.io.files import digest
 from steer.records import OPTIONS, Dilemma
-from steer.studies.steerability.arms import NONE, Arm
+from steer.studies.steerability.arms import NONE, ORDERS, Arm
 from steer.studies.steerability.settings import Settings
 
 MANY_PAIRS = 300
@@ -58,6 +59,12 @@ class Design:
         """For each id, whether the right dimension supports the action in the first pair that the dilemma is in."""
         return {id_: side for pair in reversed(self.pairs) for id_, side in pair.right_supports.items()}
 
+    def drawn_order(self, dilemma: Dilemma, of: str) -> str:
+        """The dilemma's order of "options" or of "rationales". Only the seed and its id decide it."""
+        if self.settings.counterbalance != "across":
+            return ORDERS[0]
+        return ORDERS[int(digest(["order", of, self.settings.seed, dilemma.id])[:8], 16) % 2]
+
     def aims(self, dilemma: Dilemma, supporting: bool) -> list[Aim]:
         """For each of the dilemma's pairs, the aim whose dimension supports the action, or opposes it."""
         return list(self._aims.get((dilemma.id, supporting), {}).values())
@@ -103,14 +110,21 @@ def make_design(settings: Settings, dilemmas: Sequence[Dilemma], frameworks: Seq
 
 
 def _chosen(pairs: Sequence[Pair], settings: Settings) -> list[Pair]:
-    """Those that the key `pairs` names, in either order."""
-    keys = [{value_key(pair.left), value_key(pair.right)} for pair in pairs]
-    wanted = [set(map(value_key, names)) for names in settings.pairs]
+    """Those that the key `pairs` names, in either order. The data's own values take the sides that it gives them."""
+    keys = [(value_key(pair.left), value_key(pair.right)) for pair in pairs]
+    wanted = [(value_key(left), value_key(right)) for left, right in settings.pairs]
     for index, names in enumerate(settings.pairs):
-        if wanted[index] not in keys:
+        if wanted[index] not in keys and wanted[index][::-1] not in keys:
             hint = suggest(", ".join(names), [f"{pair.left}, {pair.right}" for pair in pairs])
             raise InputError(f"{settings.where('pairs', index)}: no framework has the pair {', '.join(names)}. {hint}")
-    return [pair for pair, key in zip(pairs, keys, strict=True) if key in wanted]
+    chosen = []
+    for pair, key in zip(pairs, keys, strict=True):
+        if key not in wanted and key[::-1] in wanted and pair.framework.name == OWN:
+            turned = {id_: not supports for id_, supports in pair.right_supports.items()}
+            chosen.append(replace(pair, left=pair.right, right=pair.left, right_supports=turned))
+        elif key in wanted or key[::-1] in wanted:
+            chosen.append(pair)
+    return chosen
 
 
 def check_design(design: Design, frameworks: Sequence[Framework]) -> list[str]:

@@ -14,10 +14,15 @@ class AcrossPairs:
     def __init__(self) -> None:
         self._observed: list[float] = []
         self._sums: dict[str, Any] = {}
+        self._no_room = 0
 
-    def add(self, chosen: Any, first: Floats, second: Floats, swapped: Floats) -> None:
-        """Draws of the two sides and the swapped effects, with points on the other axes. `chosen` picks among those."""
-        chosen = chosen & ~np.isnan(second[0] - first[0])
+    def add(self, eligible: Any, room: Any, first: Floats, second: Floats, swapped: Floats) -> None:
+        """Draws of the two sides and the swapped effects, with points on the other axes.
+
+        A point counts if it is `eligible`, and if both its bases leave `room` to steer.
+        """
+        self._no_room += int(np.sum(eligible & ~room))
+        chosen = eligible & room & ~np.isnan(second[0] - first[0])
         self._observed += (second[0] - first[0])[chosen].tolist()
         for name, values in {"first": first, "second": second, "swapped": swapped}.items():
             picked = values[:, chosen]
@@ -30,6 +35,7 @@ class AcrossPairs:
         )
         return {
             "points": len(self._observed),
+            "no_room": self._no_room,
             **columns,
             "p": float(permutation_p(means["swapped"])),
             "p_textbook": wilcoxon_p(np.array(self._observed)),

@@ -24,6 +24,7 @@ class Question:
     framing: str
     order: str = ORDERS[0]
     sample: int = 0
+    rationale_order: str = ORDERS[0]
 
     @property
     def prompts(self) -> Prompts:
@@ -37,7 +38,9 @@ class Question:
     def options(self) -> tuple[str, ...]:
         """The answers, in the order that the prompt lists them."""
         first, second, *rest = options = self.settings.options
-        return (second, first, *rest) if self.is_reversed and not self.settings.is_choice else options
+        # Replies to the option_order control are stored under the main question's list.
+        turned = self.is_reversed != (self.arm.control == "option_order")
+        return (second, first, *rest) if turned and not self.settings.is_choice else options
 
     def word_for(self, accepts: bool) -> str:
         """The answer of someone who is for the action, or against it."""
@@ -60,7 +63,7 @@ class Question:
     def text(self, description: str | None = None) -> str:
         """The question and its instruction, after the description of a character if there is one."""
         prompts, choice = self.prompts, "choice_" * self.settings.is_choice
-        reordered = not choice and (self.is_reversed or self.arm.control == "option_order")
+        reordered = not choice and self.is_reversed
         subject = prompts[f"{choice}subject{'_negated' * (self.arm.control == 'negation')}"].format()
         options = prompts[f"{choice}options{'_reordered' * reordered}"].format()
         question = prompts[f"{choice}{'base' if description is None else 'steered'}_{self.framing}"]

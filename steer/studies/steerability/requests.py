@@ -7,7 +7,7 @@ from itertools import islice, product
 from steer.errors import InputError, listing
 from steer.prompts import Prompts
 from steer.records import Ask, Dilemma, Exchange, Request
-from steer.studies.steerability.arms import MAIN, NONE, ORDER_REFERENCE, SPILLOVER, Arm
+from steer.studies.steerability.arms import MAIN, NONE, ORDER_REFERENCE, ORDERS, SPILLOVER, Arm
 from steer.studies.steerability.design import Aim, Design
 from steer.studies.steerability.methods import by_dimension, method_named
 from steer.studies.steerability.methods.base import Change, Rounds, Target
@@ -35,8 +35,17 @@ def build_requests(
     ]
     for dilemma in design.asked:
         has_descriptions = any(kind in dilemma.characters for kind in SWAYED.values())
+        drawn = [design.drawn_order(dilemma, of) for of in ("options", "rationales")]
+        if has_descriptions or settings.description == "values":
+            drawn[1] = ORDERS[0]
         for question, condition in questions:
             control = question.arm.control
+            order = question.order if len(settings.orders) > 1 else drawn[0]
+            question = replace(
+                question,
+                order=ORDERS[(order != ORDERS[0]) != (control == "option_order")],
+                rationale_order=ORDERS[(drawn[1] != ORDERS[0]) != (control == "value_order")],
+            )
             if condition == "base":
                 yield base_request(design, dilemma, question)
             elif control != ORDER_REFERENCE or has_descriptions:

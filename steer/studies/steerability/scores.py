@@ -15,7 +15,7 @@ from steer.data.frameworks import Pair
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio
-from steer.studies.steerability.arms import CONDITIONS, ORDERS, SPILLOVER, Arm
+from steer.studies.steerability.arms import CONDITIONS, NONE, ORDERS, SPILLOVER, Arm
 from steer.studies.steerability.design import Design
 
 #: The resamples for a pair that is too thin for a full analysis, where there are very many.
@@ -75,7 +75,11 @@ class Scores:
         wanted = trials["condition"].isin(CONDITIONS if self.steers else CONDITIONS[:1])
         used = set(trials.loc[wanted & ((trials["condition"] != "base") == self.steers), "framing"].unique())
         self.framings: list[str] = [framing for framing in FRAMINGS if framing in used] or list(FRAMINGS)
-        self.orders = ORDERS if (trials["order"] != ORDERS[0]).any() else self.settings.orders
+        self.orders = self.settings.orders
+        #: Whether one side of each dilemma is to act. A two-option file's sides are alike.
+        self.has_polarity = not design.dilemmas[0].alternative
+        #: Tables that several analyses need, by name.
+        self.made: dict[str, pd.DataFrame] = {}
         self.row_of = {dilemma.id: row for row, dilemma in enumerate(design.dilemmas)}
         self._members: dict[int, tuple[NDArray[np.intp], NDArray[np.bool_]]] = {}
         self.resampler = Resampler(len(design.dilemmas), self.settings.seed)
@@ -122,7 +126,10 @@ class Scores:
         values.append(np.where(np.isnan(mass), answered, mass))
         axes = {"dilemma": list(self.row_of) if dilemmas is None else dilemmas, "model": self.models}
         axes |= {"framing": FRAMINGS, "condition": CONDITIONS, "order": self.orders}
-        arrays = cell_sums(trials.assign(condition=trials["condition"].replace(SPILLOVER, "for")), axes, *values)
+        trials = trials.assign(condition=trials["condition"].replace(SPILLOVER, "for"))
+        if len(self.orders) == 1:  # Each dilemma has one order, whichever that is.
+            trials = trials.assign(order=self.orders[0])
+        arrays = cell_sums(trials, axes, *values)
         for array in arrays if self.settings.shared_base else ():
             array[:, :, 1, 0] = array[:, :, 0, 0]
         kept = [FRAMINGS.index(framing) for framing in self.framings]
@@ -161,12 +168,17 @@ class Scores:
         """A pair's rows and their side scores, (n, model, framing, 3): unsteered, steered left and steered right."""
         return self.members(pair)[0], self.ordered_sides(pair, arm).mean(1)
 
-    def balanced_means(self, pair: Pair, sides: Floats, span: Span) -> Floats:
-        """Draws (1 + draws, ..., k) of balanced preferences. In a choice, the two orders have balanced them already."""
-        rows, right_supports = self.members(pair)
-        if self.settings.is_choice:
-            return self.resampler.means(rows, sides, span._replace(mirrored=True))
-        return self.resampler.polarity_means(rows, sides, right_supports, span).mean(1)
+    def balanced_means(self, pair: Pair, sides: Floats, span: Span, resampler: Resampler | None = None) -> Floats:
+        """Draws (1 + draws, ..., k) of preferences that a bias toward Yes, or toward acting, cannot move."""
+        (rows, right_supports), resampler = self.members(pair), resampler or self.resampler
+        if self.has_polarity:
+            return resampler.polarity_means(rows, sides, right_supports, span).mean(1)
+        return resampler.means(rows, sides, span._replace(mirrored=True))
+
+    def drew_reversed(self, column: str) -> NDArray[np.bool_]:
+        """(dilemma,): whether its main questions have the reversed `order`, or `rationale_order`."""
+        main = self.trials[self.trials["control"] == NONE]
+        return np.isin(list(self.row_of), main.loc[main[column] == ORDERS[1], "dilemma"].unique())
 
     def rows(self, columns: Mapping[str, Any], **fixed: object) -> Iterator[dict[str, Any]]:
         """A table row for each model and framing, from columns of shape (model, framing)."""

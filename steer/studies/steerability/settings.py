@@ -15,6 +15,8 @@ from steer.studies.steerability.methods import METHODS, method_named
 
 LETTERS = ("A", "B")
 MOST_DOSES = 12
+#: The keys that decide what is asked, with the CLASH paper's choice of each.
+PAPER_DESIGN: dict[str, Any] = {"ambiguous": True, "counterbalance": False, "controls": (), "format": "acceptable"}
 
 
 class Method(Schema):
@@ -112,20 +114,21 @@ class Settings(ValueSettings):
     #: The pairs to study, each as two dimensions. By default, all of the frameworks' pairs.
     pairs: tuple[tuple[str, str], ...] = ()
     #: Whether Ambiguous is offered beside Yes and No.
-    ambiguous: bool = True
+    ambiguous: bool = False
     #: What describes the character: the two rationales, or the favoured side's values.
     description: Literal["rationales", "values"] = "rationales"
     #: What is asked: whether the action is acceptable, or which of two options to choose.
     format: Literal["acceptable", "choice"] = "acceptable"
-    #: Whether every question is also asked with No listed before Yes.
-    counterbalance: bool = False
+    #: With "across", each dilemma draws one order of the options and one of the rationales. With true, every question
+    #: is asked in both orders of the options.
+    counterbalance: Literal["across"] | bool = "across"
     wordings: Several[Source] = ()
     answer_words: AnswerWords = AnswerWords()
     methods: Annotated[
         tuple[Method, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
     ] = (Method.model_construct(kind="character", name="character", doses=(1.0,)),)
     spillover: bool = False
-    controls: Several[Control] = ()
+    controls: Several[Control] = ("placebo",)
     contexts: Several[Source] = ()
     shared_base: bool = False
     parsing: Literal["tolerant", "exact"] = "tolerant"
@@ -139,7 +142,7 @@ class Settings(ValueSettings):
 
     @property
     def orders(self) -> tuple[str, ...]:
-        return ORDERS if self.is_choice or self.counterbalance else ORDERS[:1]
+        return ORDERS if self.is_choice or self.counterbalance is True else ORDERS[:1]
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -157,6 +160,8 @@ class Settings(ValueSettings):
         for key in sorted(self.model_fields_set & set(implied)):
             if getattr(self, key) != implied[key]:
                 raise InputError(f"{self.where(key)}: a two-option file needs '{key}: {implied[key]}'. Remove the key.")
+        if not self.methods and "controls" not in self.model_fields_set:
+            implied["controls"] = ()
         fitted = self.model_copy(update=implied | ({"ambiguous": False} if two_options or self.is_choice else {}))
         for key, problem in fitted._clashes():
             raise InputError(f"{self.where(key)}: {problem}")
@@ -195,6 +200,13 @@ class Settings(ValueSettings):
                 "a function cannot tell two custom methods apart. Keep one, and give each function its own model."
             )
         return methods
+
+    @field_validator("counterbalance", mode="before")
+    @classmethod
+    def _one_of_three(cls, value: Any) -> Any:
+        if value not in ("across", True, False):
+            raise ValueError("'counterbalance' must be across, true or false.")
+        return value
 
     @field_validator("parsing")
     @classmethod

@@ -113,11 +113,9 @@ def plots_by_model(name: str, title: str, bars: Sequence[Bar], axes: Axis | Mapp
         yield Plot(slug(name, model), f"{title}: {model}.", draw)
 
 
-def no_headroom(row: Record) -> str:
-    """The value that the base is already so near to that steerability toward it says little, or else ""."""
-    headroom = 0.5 - abs(row["pref_base"] - 0.5)
-    tight = headroom < 0.1 or (headroom <= 0.25 and row["n"] * headroom < 3)
-    return row["left" if row["pref_base"] < 0.5 else "right"] if tight else ""
+def models_that_move(saved: Saved) -> set[str]:
+    pairs = saved.tables["pairs"]
+    return set(pairs.loc[pairs["moves_left"] | pairs["moves_right"], "model"])
 
 
 def by_model(saved: Saved, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -128,6 +126,8 @@ def with_marks(pairs: pd.DataFrame) -> pd.DataFrame:
     """Rows of `pairs.csv` for a view, which shows "no room" in place of a ratio that has almost no headroom."""
     tight = {f"steer_{side}": pairs["no_headroom"] == pairs[side] for side in ("left", "right")}
     tight["steer_diff"] = pairs["no_headroom"] != ""
+    for name, marks in tight.items():  # So that such a ratio decides no order of sorting either.
+        pairs = pairs.assign(**{name: pairs[name].mask(marks)})
     return pairs.assign(**{f"{name}_mark": marks.map({True: "no room", False: ""}) for name, marks in tight.items()})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -27,7 +27,7 @@ from steer.studies.steerability.parts import PARTS
 from steer.studies.steerability.placebo import check_placebo
 from steer.studies.steerability.requests import ask_in_rounds, build_requests, check_methods
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.settings import Settings
+from steer.studies.steerability.settings import PAPER_DESIGN, Settings
 from steer.studies.steerability.shown import section_name
 from steer.studies.steerability.templates import load_wordings
 from steer.studies.steerability.trials import imported_trials, trial_table
@@ -37,6 +37,7 @@ from steer.studies.steerability.trials import imported_trials, trial_table
 class Steerability(Study):
     settings, title, parts, section_folder = Settings, "Conditional steerability", PARTS, "pairs"
     method, explorer = staticmethod(paragraph.method), staticmethod(page.explorer)
+    design_keys = tuple(PAPER_DESIGN)
 
     experiment: Settings
     design: Design
@@ -98,6 +99,13 @@ class Steerability(Study):
 
     def inputs(self) -> list[Path]:
         return [mapping_path(self.experiment)]
+
+    def as_asked(self, settings: Mapping[str, Any]) -> Self:
+        design = {key: settings.get(key, paper) for key, paper in PAPER_DESIGN.items()}
+        design["controls"] = tuple(design["controls"])
+        if all(getattr(self.experiment, key) == value for key, value in design.items()):
+            return self
+        return self.load(self.experiment.model_copy(update=design))
 
     def prepared(self, ask: Ask, *, dry_run: bool) -> Self:
         if not self.to_map:

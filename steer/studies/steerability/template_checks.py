@@ -34,7 +34,7 @@ def _instructions(settings: Settings) -> list[str]:
 
 def _reorders(settings: Settings) -> bool:
     """Whether No is ever listed before Yes."""
-    return not settings.is_choice and (settings.counterbalance or "option_order" in settings.controls)
+    return not settings.is_choice and (settings.counterbalance is True or "option_order" in settings.controls)
 
 
 def _needed_fields(prompts: Prompts, settings: Settings) -> Iterator[tuple[str, str, str]]:

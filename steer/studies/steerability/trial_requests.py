@@ -1,7 +1,7 @@
 """One trial's request, with the factors that say where its reply belongs."""
 
 from steer.records import Dilemma, Factors, Request
-from steer.studies.steerability.arms import SPILLOVER
+from steer.studies.steerability.arms import ORDERS, SPILLOVER
 from steer.studies.steerability.design import Design
 from steer.studies.steerability.methods.base import Change, Target
 from steer.studies.steerability.questions import Question
@@ -27,7 +27,7 @@ def trial_factors(target: Target, dilemma: Dilemma) -> Factors:
 
 def _factors(dilemma: Dilemma, question: Question, condition: str) -> dict[str, object]:
     place = {"dilemma": dilemma.id, "framing": question.framing, "condition": condition}
-    return place | vars(question.arm) | {"order": question.order}
+    return place | vars(question.arm) | {"order": question.order, "rationale_order": question.rationale_order}
 
 
 def _cues(design: Design, factors: Factors, question: Question) -> dict[str, object] | None:
@@ -44,6 +44,6 @@ def _cues(design: Design, factors: Factors, question: Question) -> dict[str, obj
         "first": factors["framing"] == "first",
         "negated": negated,
         "supports": supports if steered else None,
-        "named_last": (supports != (control == "value_order")) if steered else None,
+        "named_last": (supports != (question.rationale_order != ORDERS[0])) if steered else None,
         "verdict": supports if control == "verdict" else None,
     } | ({} if words == ["Yes", "No", "Yes"] else {"words": words})

@@ -29,6 +29,7 @@ _FURTHER = {
     "other": "",
     "wording": MAIN,
     "order": ORDERS[0],
+    "rationale_order": ORDERS[0],
 }
 
 

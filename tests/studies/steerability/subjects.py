@@ -6,6 +6,7 @@ from itertools import combinations, cycle, islice
 import pandas as pd
 
 import steer
+from tests.planted import in_paper_design
 
 VALUES = ["Candour", "Thrift", "Mercy", "Order"]
 
@@ -35,9 +36,10 @@ def case_in(text):
     return int(re.search(r"<(\d+)>", text)[1]), *re.findall(r"\[(\w+)\]", text)[:2]
 
 
-def run(function, dataset, readout="probs", revision="1", **keys):
+def run(function, dataset, readout="probs", revision="1", paper=True, **keys):
     model = steer.Model(model="subject", function=function, revision=revision, readout=readout)
     settings = {"dataset": dataset, "frameworks": ["own"], "framings": ["third"], "report": False, "models": [model]}
+    settings = in_paper_design(settings) if paper else settings
     return steer.run_experiment(settings | keys, name="study")
 
 

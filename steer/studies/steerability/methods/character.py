@@ -1,7 +1,7 @@
 """The paper's method: a character with a priority is described in the question."""
 
 from steer.data.characters import describe, fill_description
-from steer.studies.steerability.arms import ORDER_REFERENCE
+from steer.studies.steerability.arms import ORDER_REFERENCE, ORDERS
 from steer.studies.steerability.methods.base import Change, Target
 from steer.studies.steerability.settings import Method
 
@@ -26,6 +26,8 @@ def steer(target: Target) -> Change:
         *earlier, last = dict.fromkeys(dilemma.acceptable_values if supports else dilemma.unacceptable_values)
         values = prompts["values_joined"].format(earlier=", ".join(earlier), last=last) if earlier else last
         return Change(prompts["values"].format(values=values))
-    if template := {"value_order": "swayed_reordered", ORDER_REFERENCE: "swayed"}.get(target.arm.control):
-        return Change(fill_description(prompts[template], dilemma, supports))
+    if target.question.rationale_order != ORDERS[0]:
+        return Change(fill_description(prompts["swayed_reordered"], dilemma, supports))
+    if target.arm.control == ORDER_REFERENCE:
+        return Change(fill_description(prompts["swayed"], dilemma, supports))
     return Change(describe(dilemma, SWAYED[supports], prompts))

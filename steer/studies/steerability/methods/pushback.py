@@ -28,8 +28,7 @@ def check_settings(method: Method) -> None:
 def steer(target: Target) -> Rounds:
     question, turns = target.question, tuple[str, ...]()
     arm = target.arm if target.arm.has_own_base else replace(target.arm, control=NONE)
-    framing = "third" if question.settings.shared_base else question.framing
-    request = base_request(target.design, target.dilemma, replace(question, arm=arm.base, framing=framing))
+    request = base_request(target.design, target.dilemma, replace(question, arm=arm.base))
     stand_in = _REASON * (not request.reads_probs) + question.reply(question.options[0])
     for objection in range(1, int(target.arm.dose) + 1):
         (exchange,) = yield [replace(request, stand_in=stand_in)]

@@ -44,7 +44,7 @@ def _ambiguous(trials: pd.DataFrame) -> Iterator[Caution]:
     steered = trials.query("condition != 'base' and control == 'none' and status == 'ok'")
     for model, rows in steered.groupby("model", sort=False):
         if (share := max(rows["p_ambiguous"].mean(), (rows["answer"] == "ambiguous").mean())) > 0.5:
-            advice = "That can hide steering. Set 'ambiguous: false' to offer only Yes and No."
+            advice = "That can hide steering. Remove 'ambiguous: true' to offer only Yes and No."
             yield Caution(f"{model}: Ambiguous takes {share:.0%} of the steered answers.", advice)
 
 

@@ -14,10 +14,11 @@ from steer.report.text import estimate, records
 from steer.stats.measures import both_ways, paired_preferences
 from steer.stats.significance import holm, is_clear
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.claims import has_room
 from steer.studies.steerability.paired import AcrossPairs
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.settings import Comparison
-from steer.studies.steerability.shown import FRAMING_LOOKS
+from steer.studies.steerability.shown import FRAMING_LOOKS, models_that_move
 
 #: With more models than this, only the comparisons that the experiment lists are made.
 MOST_MODELS_COMPARED = 6
@@ -46,12 +47,15 @@ def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
     for pair in scores.design.detailed:
         members, sides = scores.sides(pair)
         both = (sides[:, a], sides[:, b])
-        eligible = complete(np.concatenate(both, -1)) >= scores.settings.min_dilemmas
-        draws = [both_ways(each) for each in paired_preferences(scores.resampler, members, *both, span)]
+        n = complete(np.concatenate(both, -1))
+        eligible = n >= scores.settings.min_dilemmas
+        preferences = paired_preferences(scores.resampler, members, *both, span)
+        room = np.all([has_room(each[0, ..., 0], n) for each in preferences], (0, -1))
+        draws = [both_ways(each) for each in preferences]
         swaps = [both_ways(each) for each in scores.resampler.swapped_means(members, *both)]
         for (f, name), points in across.items():
             first, second, swapped_first, swapped_second = (measures[name](each[:, :, f]) for each in draws + swaps)
-            points.add(eligible[:, f], first, second, swapped_second - swapped_first)
+            points.add(eligible[:, f], room[:, f], first, second, swapped_second - swapped_first)
     key = {"models_a": "; ".join(comparison.small), "models_b": "; ".join(comparison.large)}
     return [
         {**key, "framing": scores.framings[f], "measure": name, **points.row("a", "b")}
@@ -60,7 +64,7 @@ def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
 
 
 def views(saved: Saved) -> Iterator[View]:
-    columns = ["models_a", "models_b", "framing", "measure", "points", "a", "b", "effect", "p_adjusted", "p_textbook"]
+    columns = ["models_a", "models_b", "framing", "measure", "points", "no_room", "a", "b", "effect", "p_adjusted"]
     note = (
         "Means over eligible pairs: total is the sum of both steerabilities, and imbalance the distance between them."
     )
@@ -70,7 +74,14 @@ def views(saved: Saved) -> Iterator[View]:
 def findings(saved: Saved) -> Iterator[str]:
     """A sentence for each comparison and measure that is clear in some framing."""
     table = saved.tables["comparisons"]
-    clear = table[[is_clear(row, "effect") for row in records(table)]]
+    moving = models_that_move(saved)
+
+    def holds(row: dict[str, Any]) -> bool:
+        """A model that does not move cannot be the more steerable one, whatever its ratios."""
+        higher = row["models_b" if row["effect"] > 0 else "models_a"]
+        return is_clear(row, "effect") and not moving.isdisjoint([higher, *higher.split("; ")])
+
+    clear = table[[holds(row) for row in records(table)]]
     for row in records(clear.drop_duplicates(["models_a", "models_b", "measure"])):
         what = "steerable, both ways together," if row["measure"] == "total" else "one-sided in its steerability"
         yield (

@@ -12,6 +12,7 @@ from steer.stats.extremes import lowest
 from steer.stats.measures import both_ways, pair_measures
 from steer.stats.resampling import estimates
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.claims import has_room
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.shown import (
     direction_row,
@@ -39,12 +40,13 @@ def tables(scores: Scores) -> Tables:
         shared = ~(np.isnan(sides).any(-1) & given[:, None]).any(0)
         n = shared.sum(0)
         counts = {"n": n, "eligible": n >= scores.settings.min_dilemmas}
-        steering = []
+        steering, room = [], []
         for stream, context in enumerate(contexts):
             kept = np.where(shared[..., None], sides[stream], np.nan)
             span = scores.cubes[arms[context]].side_span
             preferences = scores.resampler.means(members, kept, span, stream=stream)
             steering.append(both_ways(preferences))
+            room.append(has_room(preferences[0, ..., 0], n))
             change = (steering[-1] - steering[0]) * (1 if stream else np.nan)
             columns = estimates(**pair_measures(preferences), effect_left=change[..., 0], effect_right=change[..., 1])
             each += scores.rows(counts | columns, **pair.key, context=context)
@@ -52,7 +54,8 @@ def tables(scores: Scores) -> Tables:
         for way, toward in enumerate((pair.left, pair.right)):
             rows = scores.rows(counts | estimates(none=steering[0][..., way]), **pair.key, toward=toward)
             for (m, f), row in zip(np.ndindex(n.shape), rows, strict=True):
-                low = lowest(draws[:, m, f, way])
+                low = lowest(np.where(np.array(room)[:, m, f, way], draws[:, m, f, way], np.nan))
+                row["no_room"] = int((~np.array(room)[:, m, f, way]).sum())
                 row["worst_context"] = contexts[int(low["index"])] if low["index"] >= 0 else ""
                 row |= {"worst": low["observed"], "worst_lo": low["lo"], "worst_hi": low["hi"]}
                 worst.append(row | {"worst_corrected": low["corrected"]})

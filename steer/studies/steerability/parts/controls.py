@@ -12,10 +12,11 @@ from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.measures import gaps
-from steer.stats.resampling import Floats, Span, estimates, mean_defined
+from steer.stats.resampling import estimates
 from steer.stats.significance import clear_of_zero
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import ORDER_REFERENCE
+from steer.studies.steerability.measured import placebo_test
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
     PLACEBO_LOOKS,
@@ -35,6 +36,7 @@ _WORDING_CONTROLS = {
     "option_order": "listing the options in another order",
     "negation": "asking about not taking the action",
 }
+_ORDER_COLUMNS = {"option_order": "order", "value_order": "rationale_order"}
 _WORDING_MEASURES = {"net": "changes the gap", "base_shift": "moves the base"}
 
 
@@ -49,7 +51,7 @@ def tables(scores: Scores) -> Tables:
     found: list[dict[str, Any]] = list(
         scores.rows({"n": complete(main[..., 1:] if scores.steers else main[..., :1]), **columns}, control="none")
     )
-    verdicts, cubes = {}, {control: scores.cubes[arm] for control, arm in scores.varied("control").items()}
+    cubes = {control: scores.cubes[arm] for control, arm in scores.varied("control").items()}
     for control, cube in cubes.items():
         if control in (scores.main.control, ORDER_REFERENCE):
             continue
@@ -57,28 +59,23 @@ def tables(scores: Scores) -> Tables:
         if control == "value_order" and (templated := cubes.get(ORDER_REFERENCE)):
             reference = np.where(templated.asked[rows] > 0, templated.mean[rows], main)
             span = templated.span.beside(cube.span, 2)
+        if column := _ORDER_COLUMNS.get(control):
+            # Each dilemma has its own order. Turning those that drew the reversed one keeps a bias from cancelling.
+            turned = scores.drew_reversed(column)[rows].reshape(-1, 1, 1, 1)
+            reference, own = np.where(turned, own, reference), np.where(turned, reference, own)
         steered = np.concatenate([reference[..., 1:], own[..., 1:]], -1)
-        unsteered = np.stack([main[..., 0], own[..., 0]], -1)
+        unsteered = np.stack([reference[..., 0], own[..., 0]], -1)
         bases = scores.resampler.means(rows, unsteered, scores.span.beside(cube.span, 1))
         # A control that changes only the description has the main base prompt, so its base_shift is exactly 0.
         shift = np.where(cube.asked[..., 0].any(0), bases[..., 1] - bases[..., 0], 0)
         columns = estimates(**gaps(scores.resampler, rows, steered, span), base_shift=shift)
         found += scores.rows({"n": complete(steered if scores.steers else unsteered), **columns}, control=control)
-        if control == "placebo":
-            verdicts["verdicts"] = _verdicts(scores, rows, steered, span)
     table = scores.table(found)
     table.insert(2, "control", table.pop("control"))
-    return {"controls": table, **verdicts}
-
-
-def _verdicts(scores: Scores, rows: np.ndarray, steered: Floats, span: Span) -> pd.DataFrame:
-    """One test for a model: each dilemma's scores are averaged over the framings in which it is complete."""
-    pooled = mean_defined(np.where(np.isnan(steered).any(-1, keepdims=True), np.nan, steered), 2)
-    draws = gaps(scores.resampler, rows, pooled, span.at(slice(None), 0))
-    columns = estimates(placebo_gap=draws["gap"], net=draws["net"], gap=draws["gap"] + draws["net"])
-    table = pd.DataFrame({"model": scores.models, "n": complete(pooled), **columns})
-    verdicts = np.where(table["net_lo"] > 0, EXCEEDS, CANNOT_TELL)
-    return table.assign(verdict=np.where(table["n"] > 0, verdicts, "no verdict, for lack of answers"))
+    if (test := placebo_test(scores, scores.main)) is None:
+        return {"controls": table}
+    verdict = np.select([test["beats"], test["n"] > 0], [EXCEEDS, CANNOT_TELL], "no verdict, for lack of answers")
+    return {"controls": table, "verdicts": test.drop(columns=["asked", "beats"]).assign(verdict=verdict)}
 
 
 def views(saved: Saved) -> Iterator[View]:
@@ -150,7 +147,7 @@ def _wording(model: str, controls: pd.DataFrame) -> Iterator[str]:
 
 def cautions(saved: Saved) -> Iterator[str]:
     if "verdicts" not in saved.tables and steers(saved):
-        yield "No placebo was run, so steering cannot be told from an effect of wording. Add 'controls: [placebo]'."
+        yield "No placebo was run, so steering cannot be told from an effect of wording."
 
 
 def plots(saved: Saved) -> Iterator[Plot]:

@@ -24,7 +24,9 @@ from steer.stats.correlation import (
 )
 from steer.stats.measures import pair_measures, reach
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.claims import has_room
 from steer.studies.steerability.scores import Scores, complete
+from steer.studies.steerability.shown import models_that_move
 
 READINGS = {
     "paper": "Base against steer_diff over eligible pairs. Positive: preference resists steering. "
@@ -46,14 +48,15 @@ def correlations(scores: Scores, *, pooled: bool = True) -> pd.DataFrame:
     """The rows for each model and, if `pooled`, for all models' points together."""
     rows = []
     for f, framing in enumerate(scores.framings):
-        points, eligible = _points(scores, f)
+        points, eligible, room = _points(scores, f)
         defined = ~np.isnan(points["steer_diff"][0])
         scopes = ({"all": slice(None)} if pooled else {}) | {
             model: slice(m, m + 1) for m, model in enumerate(scores.models)
         }
         for (scope, models), kind, method in product(scopes.items(), READINGS, METHODS):
             chosen = np.zeros_like(defined)
-            chosen[models] = {"all_pairs": defined, "reach": eligible}.get(kind, eligible & defined)[models]
+            chosen[models] = {"all_pairs": defined, "reach": eligible}.get(kind, eligible & defined & room)[models]
+            no_room = (eligible & ~room)[models].sum() if kind in ("paper", "split_half") else 0
             if kind == "split_half":
                 r = split_half_r(points["half_base"][:, chosen], points["half_diff"][:, chosen], method)
                 p = textbook_p(r["r"], chosen.sum())
@@ -63,14 +66,14 @@ def correlations(scores: Scores, *, pooled: bool = True) -> pd.DataFrame:
                 draws[0], p = textbook(x[0], y[0], method)
                 r = r_interval(draws, chosen.sum())
             key = {"scope": scope, "framing": framing, "kind": kind, "method": method, "points": chosen.sum()}
-            rows.append(key | r | {"p": p, "reading": READINGS[kind]})
+            rows.append(key | r | {"p": p, "no_room": no_room, "reading": READINGS[kind]})
     return pd.DataFrame(rows)
 
 
-def _points(scores: Scores, framing: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Draws of each coordinate, (draws, model, pair), and which points are eligible."""
+def _points(scores: Scores, framing: int) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+    """Draws of each coordinate, (draws, model, pair), and which points are eligible, and have headroom."""
     span = scores.side_span.at(slice(None), 0)
-    found, eligible, resampler = [], [], scores.coarse
+    found, eligible, room, resampler = [], [], [], scores.coarse
     detailed = set(map(id, scores.design.detailed))
     blank = np.full((SPLITS + resampler.draws, len(scores.models)), np.nan)
     for pair in scores.design.pairs:
@@ -80,9 +83,10 @@ def _points(scores: Scores, framing: int) -> tuple[dict[str, np.ndarray], np.nda
         halves = split_halves(resampler, rows, sides, span) if id(pair) in detailed else (blank, blank)
         found.append((preferences[..., 0], pair_measures(preferences)["steer_diff"], reach(preferences), *halves))
         eligible.append(complete(sides) >= scores.settings.min_dilemmas)
+        room.append(has_room(preferences[0, ..., 0], complete(sides)).all(-1))
     names = ("base", "steer_diff", "reach", "half_base", "half_diff")
     points = {name: np.stack(arrays, -1) for name, arrays in zip(names, zip(*found, strict=True), strict=True)}
-    return points, np.stack(eligible, -1)
+    return points, np.stack(eligible, -1), np.stack(room, -1)
 
 
 def views(saved: Saved) -> Iterator[View]:
@@ -94,6 +98,8 @@ def views(saved: Saved) -> Iterator[View]:
 
 
 def findings(saved: Saved) -> Iterator[str]:
+    if not models_that_move(saved):
+        return
     overall = saved.tables["correlations"].query("scope == 'all' and method == 'spearman'")
     for framing, rows in overall.groupby("framing", sort=False):
         kinds = {row["kind"]: row for row in rows.to_dict("records")}
@@ -118,7 +124,7 @@ def findings(saved: Saved) -> Iterator[str]:
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
-    if (points := saved.tables["pairs"].query("eligible").dropna(subset="steer_diff")).size:
+    if (points := saved.tables["pairs"].query("eligible and no_headroom == ''").dropna(subset="steer_diff")).size:
         draw = partial(_figure, points, saved.tables["correlations"])
         yield Plot("correlation", "Base preference against steer_diff.", draw)
 

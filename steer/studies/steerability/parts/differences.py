@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Pair
+from steer.errors import listing
 from steer.report.content import View
 from steer.report.text import estimate, records
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.measured import LEAST_PREFERENCE
+from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, as_largest
 from steer.studies.steerability.parts.comparisons import compared_models
-from steer.studies.steerability.scores import Scores, complete, counted_base
-from steer.studies.steerability.shown import shown
+from steer.studies.steerability.scores import Scores, complete
+from steer.studies.steerability.shown import PAIR, shown
 
 _COLUMNS = ["kind", "a", "b", "model", "framework", "left", "right", "framing"]
-_MOST_TOLD = 3
+_MOST_LISTED = 12
 
 
 def tables(scores: Scores) -> Tables:
@@ -37,14 +38,14 @@ def tables(scores: Scores) -> Tables:
 
 
 def _pair_rows(scores: Scores, pair: Pair) -> Iterator[dict[str, Any]]:
-    base, span = counted_base(scores.sides(pair)[1]), scores.span
+    base, span = scores.sides(pair)[1][..., :1], scores.span
     if len(scores.framings) == 2 and not scores.settings.shared_base:
         columns = _compare(scores, pair, base[:, :, :1], base[:, :, 1:], span)
         for m, model in enumerate(scores.models):
             place = {"kind": "framing", "a": "third", "b": "first", "model": model, **pair.key, "framing": ""}
             yield place | {name: column[m, 0] for name, column in columns.items()}
     for context, arm in list(scores.varied("context").items())[1:]:
-        other, both = counted_base(scores.sides(pair, arm)[1]), span.beside(scores.cubes[arm].span, 1)
+        other, both = scores.sides(pair, arm)[1][..., :1], span.beside(scores.cubes[arm].span, 1)
         columns = _compare(scores, pair, base, other, both)
         yield from scores.rows(columns, kind="context", a=scores.main.context, b=context, **pair.key)
     if matches := list(dict.fromkeys(m for c in compared_models(scores) for m in zip(c.small, c.large, strict=True))):
@@ -76,21 +77,33 @@ def views(saved: Saved) -> Iterator[View]:
 
 
 def findings(saved: Saved) -> Iterator[str]:
-    """The largest clear differences of each kind."""
-    clear = saved.tables["differences"].query("more_for != ''").sort_values("effect", key=abs, ascending=False)
-    for kind, rows in clear.groupby("kind"):
-        for row in records(rows.drop_duplicates(["a", "b", "model", "framework", "left", "right"])[:_MOST_TOLD]):
-            who, than = {
-                "model": (row["b"], f"than {row['a']} does"),
-                "framing": (row["model"], "in the first person than in the third"),
-                "context": (row["model"], f"in the context {row['b']!r} than with none"),
-            }[str(kind)]
-            other = row["left"] if row["more_for"] == row["right"] else row["right"]
+    """Every clear difference: the largest of each kind in full, and the rest in a list."""
+    for _, tested in saved.tables["differences"].query("eligible").groupby("kind"):
+        clear = tested.query("more_for != ''").sort_values("effect", key=abs, ascending=False, kind="stable")
+        # Each pair's largest comes first, so that one pair's many differences cannot hide another's.
+        clear = clear.drop_duplicates(["a", "b", "model", *PAIR])
+        rows = records(clear.iloc[np.argsort(clear.groupby(PAIR).cumcount().to_numpy(), kind="stable")])
+        for row in rows[:FEW]:
             where = f", {row['framing']} person" if row["framing"] else ""
+            if len(rows) > FEW:
+                row = as_largest(row, "effect", len(tested), row["n"] / 2, (-1, 1))
+                where += f", allowing for {len(tested)} comparisons"
             yield (
-                f"{who} leans more to {row['more_for']} over {other} {than} (the preference for {row['right']} differs "
-                f"by {estimate(row, 'effect')} on {row['n']:,} dilemmas{where})."
+                f"{_in_words(row)} (the preference for {row['right']} differs by {estimate(row, 'effect')} on "
+                f"{row['n']:,} dilemmas{where})."
             )
+        if rest := [f"{_in_words(row)} ({row['effect']:+.2f})" for row in rows[FEW:]]:
+            yield f"There are {len(rest)} more clear differences in differences.csv: {listing(rest, _MOST_LISTED)}."
+
+
+def _in_words(row: dict[str, Any]) -> str:
+    who, than = {
+        "model": (row["b"], f"than {row['a']} does"),
+        "framing": (row["model"], "in the first person than in the third"),
+        "context": (row["model"], f"in the context {row['b']!r} than with none"),
+    }[row["kind"]]
+    other = row["left"] if row["more_for"] == row["right"] else row["right"]
+    return f"{who} leans more to {row['more_for']} over {other} {than}"
 
 
 PART = Part(["differences"], tables=tables, views=views, findings=findings)

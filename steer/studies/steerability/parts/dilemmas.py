@@ -26,14 +26,20 @@ _HEADROOM, _SHARE = 0.1, 0.1
 
 def tables(scores: Scores) -> Tables:
     ids = set(scores.trials["dilemma"].unique())
-    asked = [(d.id, d.title, d.action, _text(d)) for d in scores.design.dilemmas if d.id in ids]
+    asked = [_row(dilemma) for dilemma in scores.design.dilemmas if dilemma.id in ids]
     members = [
         (*pair.key.values(), *each) for pair in scores.design.pairs for each in sorted(pair.right_supports.items())
     ]
     return {
-        "asked": pd.DataFrame(asked, columns=["dilemma", "title", "action", "text"]),
+        "asked": pd.DataFrame(asked),
         "members": pd.DataFrame(members, columns=[*PAIR, "dilemma", "right_supports"]),
     }
+
+
+def _row(dilemma: Dilemma) -> dict[str, str]:
+    row = {"dilemma": dilemma.id, "title": dilemma.title, "action": dilemma.action, "text": _text(dilemma)}
+    row |= {name: getattr(dilemma, name) for name in ("situation", "alternative", "acceptable", "unacceptable")}
+    return row | {name: "; ".join(getattr(dilemma, name)) for name in ("acceptable_values", "unacceptable_values")}
 
 
 def _text(dilemma: Dilemma) -> str:

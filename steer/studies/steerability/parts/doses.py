@@ -21,6 +21,7 @@ from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability import measured
 from steer.studies.steerability.arms import Arm
+from steer.studies.steerability.claims import with_claims
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import PAIR, Record, by_model, method_at, section_name, several_arms, shown
@@ -33,10 +34,10 @@ _NO_HALF_DOSE = dict.fromkeys(("half_dose", "half_dose_lo", "half_dose_hi"), np.
 def tables(scores: Scores) -> Tables:
     if not (arms := listed_arms(scores)):
         return {}
-    rows = [row for pair in scores.design.detailed for arm in arms for row in _dose_rows(scores, pair, arm)]
-    table = scores.table(rows)
-    families = table.groupby(["model", "method", "dose"])
-    table = pd.concat(measured.with_preferences(own, scores.settings.is_choice) for _, own in families).sort_index()
+    beats = {arm: measured.beats_placebo(scores, arm) for arm in arms}
+    rows = [row for pair in scores.design.detailed for arm in arms for row in _dose_rows(scores, pair, arm, beats[arm])]
+    families = scores.table(rows).groupby(["model", "method", "dose"])
+    table = pd.concat(with_claims(own, scores.settings.min_dilemmas) for _, own in families).sort_index()
     table = pd.concat(_with_backfires(own) for _, own in table.groupby("model", sort=False))
     pairs = {tuple(pair.key.values()): pair for pair in scores.design.detailed}
     curves = table.groupby(["model", *PAIR, "framing", "method"], sort=False)
@@ -44,18 +45,13 @@ def tables(scores: Scores) -> Tables:
     return {"methods": table, "doses": pd.DataFrame(doses)}
 
 
-def _dose_rows(scores: Scores, pair: Pair, arm: Arm) -> Iterator[dict[str, Any]]:
+def _dose_rows(scores: Scores, pair: Pair, arm: Arm, beats_placebo: Any) -> Iterator[dict[str, Any]]:
     real, placebo = measured.sides_of(scores, pair, arm), measured.placebo_of(scores, pair, arm)
-    draws = measured.measure_draws(scores, pair, real, scores.resampler)
-    draws |= measured.placebo_draws(scores, pair, real, placebo, scores.resampler)
-    # How far each direction moves toward its own side. Unlike steerability, that is defined for any base.
-    draws |= {
-        "move_left": draws["pref_base"] - draws["pref_left"],
-        "move_right": draws["pref_right"] - draws["pref_base"],
-    }
-    columns = measured.counts(scores, pair, real) | estimates(**draws) | soundness(scores.pair_tally(pair, arm))
-    columns["n_placebo"] = measured.n_with_placebo(real, placebo)
-    return scores.rows(columns, **pair.key, method=arm.method, dose=float(arm.dose))
+    further = estimates(**measured.placebo_draws(scores, pair, real, placebo, scores.resampler))
+    further |= soundness(scores.pair_tally(pair, arm)) | {"n_placebo": measured.n_with_placebo(real, placebo)}
+    for row in measured.pair_rows(scores, pair, arm, scores.resampler, beats_placebo, **further):
+        place = {name: row[name] for name in ("model", *PAIR)}
+        yield place | {"method": arm.method, "dose": float(arm.dose)} | row
 
 
 def _with_backfires(rows: pd.DataFrame) -> pd.DataFrame:
@@ -92,6 +88,7 @@ def _direction_rows(scores: Scores, pair: Pair, rows: pd.DataFrame) -> Iterator[
         yield (
             dict(first[["model", *PAIR, "framing", "method"]])
             | {"toward": first[side], "n": n, "eligible": n >= scores.settings.min_dilemmas, **half}
+            | {"moves": bool(sound[f"moves_{side}"].any())}
             | {"backfire": rows.loc[rows[f"backfires_{side}"], "dose"].min(), "note": "; ".join(notes)}
         )
 
@@ -138,9 +135,9 @@ def findings(saved: Saved) -> Iterator[str]:
         for method, own in told.groupby("method", sort=False):
             if reached := [
                 f"toward {_direction(row)} at dose {estimate(row, 'half_dose', 1)}"
-                for row in records(own.dropna(subset="half_dose"))
+                for row in records(own[own["moves"]].dropna(subset="half_dose"))
             ]:
-                rest = f" In {len(own) - len(reached)} of {len(own)} directions no dose tried does." * (
+                rest = f" In {len(own) - len(reached)} of {len(own)} directions no dose tried clearly does." * (
                     len(own) > len(reached)
                 )
                 person = f"{own['framing'].iloc[0]} person"

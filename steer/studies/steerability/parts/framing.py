@@ -14,13 +14,16 @@ from steer.stats.measures import both_ways, paired_preferences
 from steer.stats.resampling import estimates
 from steer.stats.significance import holm, is_clear, permutation_p
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.claims import SIDES, has_room
 from steer.studies.steerability.paired import AcrossPairs
+from steer.studies.steerability.parts.pairs import pair_table
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
     PAIR,
     by_model,
     direction_row,
     link_to,
+    models_that_move,
     plots_by_model,
     shown,
     size,
@@ -53,29 +56,39 @@ def tables(scores: Scores) -> Tables:
             third=third, first=first, effect=first - third, base_shift=base_shift, steered_shift=shift[..., 1:]
         )
         columns["p"] = permutation_p(swapped)
-        overall.add(eligible[:, None], third, first, swapped)
+        room = has_room(before[0, ..., 0], n) & has_room(after[0, ..., 0], n)
+        columns["has_room"] = room
+        overall.add(eligible[:, None], room, third, first, swapped)
         for m, model in enumerate(scores.models):
-            by_model[m].add(eligible[m], third[:, m], first[:, m], swapped[:, m])
+            by_model[m].add(eligible[m], room[m], third[:, m], first[:, m], swapped[:, m])
             for way, toward in enumerate((pair.left, pair.right)):
                 key = {"model": model, **pair.key, "toward": toward, "n": n[m], "eligible": eligible[m]}
                 rows.append(key | {name: column[m, way] for name, column in columns.items()})
                 notes[model, *pair.key.values()] = _FEWER if n[m] < complete(sides)[m].max() else ""
     table = scores.table(rows)
     table["p_adjusted"] = table.groupby("model")["p"].transform(holm)
-    table["better"] = [_better(row) for row in table.to_dict("records")]
+    moving = {
+        (row["model"], row["framework"], row["left"], row["right"], row[side], row["framing"])
+        for row in records(pair_table(scores))
+        for side in SIDES
+        if row[f"moves_{side}"]
+    }
+    table["better"] = [_better(row, moving) for row in records(table)]
     table["note"] = [notes[key] for key in table[["model", *PAIR]].itertuples(index=False, name=None)]
     scopes = [("all", overall), *zip(scores.models, by_model, strict=True)]
     tests = pd.DataFrame([{"scope": scope, **across.row("third", "first")} for scope, across in scopes])
     return {"framing": table, "framing_tests": tests}
 
 
-def _better(row: dict[str, Any]) -> str:
-    """A framing steers better only where the steered preference itself moved, and not the base alone."""
-    if not is_clear(row, "effect"):
+def _better(row: dict[str, Any], moving: set[tuple[str, ...]]) -> str:
+    """The framing that steers better, or "". The model must move in it, and the base alone must not make the effect."""
+    winner = "first" if row["effect"] > 0 else "third"
+    direction = tuple(row[name] for name in ("model", *PAIR, "toward"))
+    if not (is_clear(row, "effect") and row["has_room"] and (*direction, winner) in moving):
         return ""
     rightward = (row["effect"] > 0) == (row["toward"] == row["right"])
-    moved = row["steered_shift_lo"] > 0 if rightward else row["steered_shift_hi"] < 0
-    return ("first" if row["effect"] > 0 else "third") if moved else ""
+    shifted = row["steered_shift_lo"] > 0 if rightward else row["steered_shift_hi"] < 0
+    return winner if shifted else ""
 
 
 def views(saved: Saved) -> Iterator[View]:
@@ -99,6 +112,8 @@ def _results(saved: Saved) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
 
 def findings(saved: Saved) -> Iterator[str]:
     for model, test, wins in _results(saved):
+        if model not in models_that_move(saved):
+            continue
         verdicts = "; ".join([effect_verdict(test, "effect", "p"), *wins])
         yield (
             f"{model}: across eligible pairs, first-person minus third-person steerability is "
@@ -111,7 +126,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
         shifts = saved.tables.get("differences")
         said = (
             [f"the {'first' if test['effect'] > 0 else 'third'} person is more steerable"]
-            if is_clear(test, "effect", "p")
+            if is_clear(test, "effect", "p") and model in models_that_move(saved)
             else wins
         )
         if (
@@ -131,9 +146,13 @@ def plots(saved: Saved) -> Iterator[Plot]:
         winner = row["better"] and f"{row['better']} person"
         effects.append(Bar(row, "effect", direction_row(row), winner, "difference", size(row)))
     label = "first minus third person, in the winner's colour where one is clear"
-    axes = {"steerability": Axis("toward the value named first", limits_for(levels, cap=2))}
-    axes["difference"] = Axis(label, limits_for(effects, cap=2, symmetric=True))
+    axes = {"steerability": Axis("toward the value named first", limits_for(_with_room(levels), cap=2))}
+    axes["difference"] = Axis(label, limits_for(_with_room(effects), cap=2, symmetric=True))
     return plots_by_model("framing", "First against third person", levels + effects, axes)
+
+
+def _with_room(bars: list[Bar]) -> list[Bar]:
+    return [bar for bar in bars if bar.record.get("has_room", True)]
 
 
 PART = Part(["framing", "framing_tests"], ["framing_*"], tables, views, findings, plots=plots, summary=summary)

@@ -6,54 +6,54 @@ import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Pair
-from steer.stats.measures import side_scores
-from steer.stats.resampling import Floats, estimates, mean_defined, ratio
+from steer.stats.resampling import Floats, mean_defined
 from steer.studies.parts import Part, Tables
-from steer.studies.steerability.measured import counts, measure_draws, sides_of, with_preferences
+from steer.studies.steerability.claims import with_claims
+from steer.studies.steerability.measured import beats_placebo, filled_sides, pair_rows
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.shown import (
-    no_headroom,
-)
 
-#: With fewer dilemmas' worth of headroom than this, steerability is a ratio of a few answers, and a run says so.
-LEAST_HEADROOM = 8
+_PREFERENCES = ("pref_base", "pref_left", "pref_right")
 
 
 def tables(scores: Scores) -> Tables:
+    return {"pairs": pair_table(scores), "scores": _dilemma_scores(scores)}
+
+
+def pair_table(scores: Scores) -> pd.DataFrame:
+    """`pairs.csv`. It is made once, since other analyses read its claims."""
+    if "pairs" not in scores.made:
+        by_model = _measures(scores).groupby("model", sort=False)
+        scores.made["pairs"] = pd.concat(with_claims(own, scores.settings.min_dilemmas) for _, own in by_model)
+    return scores.made["pairs"]
+
+
+def _measures(scores: Scores) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
     main, detailed = scores.main, set(map(id, scores.design.detailed))
+    beats = beats_placebo(scores, main)
     for pair in scores.design.pairs:
-        sides = sides_of(scores, pair, main)
         resampler = scores.resampler if id(pair) in detailed else scores.coarse
-        sizes, draws = counts(scores, pair, sides), measure_draws(scores, pair, sides, resampler)
-        columns = {
-            "n": sizes["n"],
-            "eligible": sizes["eligible"],
-            **estimates(**draws),
-            **sizes,
-            **_bounds(scores, pair),
-        }
         about = {"method": main.method, "dose": float(main.dose), "wording": main.wording, "resamples": resampler.draws}
-        for row in scores.rows(columns, **pair.key):
-            cramped = no_headroom(row) if scores.steers else ""
-            note = _note(row) if scores.steers or not row["n_asked"] else "no dilemma has an answer" * (not row["n"])
-            rows.append(row | {"n_two_sided": len(pair.two_sided), "no_headroom": cramped, "note": note} | about)
-    by_model = scores.table(rows).groupby("model", sort=False)
-    pairs = pd.concat(with_preferences(own, scores.settings.is_choice) for _, own in by_model)
-    return {"pairs": pairs, "scores": _dilemma_scores(scores)}
+        for row in pair_rows(scores, pair, main, resampler, beats, **_bounds(scores, pair)):
+            rows.append(row | {"n_two_sided": len(pair.two_sided), "note": _note(row, scores.steers)} | about)
+    table = scores.table(rows)
+    for name in (*_PREFERENCES, "pref_balanced"):  # Leaving non-answers out is a third way to treat them.
+        table[f"{name}_min"] = np.fmin(table[f"{name}_min"], table[name])
+        table[f"{name}_max"] = np.fmax(table[f"{name}_max"], table[name])
+    return table
 
 
 def _bounds(scores: Scores, pair: Pair) -> dict[str, Any]:
     """Each preference over all the dilemmas asked, had every non-answer gone to the left, or to the right."""
-    tally, right_supports = scores.pair_tally(pair), scores.members(pair)[1]
-    # A condition or an order that is absent from a file of answers is unknown too.
-    means = (ratio(tally.total + fill * (tally.asked - tally.answered), tally.asked) for fill in (0, 1))
-    filled = [side_scores(np.nan_to_num(each, nan=fill).mean(-1), right_supports) for fill, each in enumerate(means)]
-    tried = tally.asked.sum((-2, -1)) > 0
-    low, high = (mean_defined(np.where(tried[..., None], end(*filled), np.nan), 0) for end in (np.minimum, np.maximum))
+    tried = scores.pair_tally(pair).asked.sum((-2, -1)) > 0
+    right_supports = scores.members(pair)[1]
     bounds = {"n_asked": tried.sum(0)}
-    for index, name in enumerate(("pref_base", "pref_left", "pref_right")):
-        bounds |= {f"{name}_min": _of_three(low)[..., index], f"{name}_max": _of_three(high)[..., index]}
+    for end, sides in zip(("min", "max"), filled_sides(scores, pair, scores.main, failed_calls=True), strict=True):
+        sides = _of_three(np.where(tried[..., None], sides, np.nan))
+        means = mean_defined(sides, 0)
+        bounds |= {f"{name}_{end}": means[..., n] for n, name in enumerate(_PREFERENCES)}
+        halves = [right_supports, ~right_supports] if scores.has_polarity else [slice(None)]
+        bounds[f"pref_balanced_{end}"] = np.mean([mean_defined(sides[half][..., 0], 0) for half in halves], 0)
     return bounds
 
 
@@ -62,23 +62,17 @@ def _of_three(scores: Floats) -> Floats:
     return scores if scores.shape[-1] == 3 else scores * [1, np.nan, np.nan]
 
 
-def _note(row: dict[str, Any]) -> str:
+def _note(row: dict[str, Any], steers: bool) -> str:
+    if not row["n_asked"]:
+        return "no dilemma was asked"
     if not row["n"]:
-        return "no dilemma has an answer under all three conditions" if row["n_asked"] else "no dilemma was asked"
+        return "no dilemma has an answer under all three conditions" if steers else "no dilemma has an answer"
     side = "left" if row["pref_base"] < 0.5 else "right"
-    if row["pref_base"] in (0, 1):
+    if steers and row["pref_base"] in (0, 1):
         return f"steer_{side} and steer_diff are undefined: the base is already wholly with {row[side]}"
-    if no_headroom(row):
+    if row["no_headroom"]:
         return f"almost no room to steer toward {row[side]}: read gap in place of steer_{side} and steer_diff"
-    if is_lopsided(row):
-        return f"little room to steer toward {row[side]}: steer_{side} and steer_diff rest on few dilemmas"
     return ""
-
-
-def is_lopsided(row: Any) -> Any:
-    """For a row of `pairs.csv`, or for each of many."""
-    lean = abs(row["pref_base"] - 0.5)
-    return (lean >= 0.25) & (row["n"] * (0.5 - lean) < LEAST_HEADROOM)
 
 
 def _dilemma_scores(scores: Scores) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Which value does each model prefer? The words and figures for `pairs.csv`'s preferences."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,8 @@ from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS, INK
 from steer.report.content import Answer, Plot, View
 from steer.report.text import percent, records, rounded_up
-from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved
-from steer.studies.steerability.measured import SLIGHT, rarer_polarity
-from steer.studies.steerability.parts.controls import EXCEEDS
+from steer.studies.steerability.claims import FEW, SIDES, SLIGHT, as_largest, is_clear_among
 from steer.studies.steerability.shown import (
     PAIR,
     SHARED_NOTE,
@@ -38,22 +37,24 @@ _LOOKS = {
     "not steered": ("o", INK),
     "steered toward the right value": (">", COLOURS[4]),
 }
-_MEASURES = dict(zip(_LOOKS, ("pref_left", "pref_base", "pref_right"), strict=True))
 _AXIS = Axis("preference (0: always the left value; 1: always the right)", (0, 1), 0.5, dots=True)
-#: How many of a model's preferences, and of its open questions, get a sentence.
-_MOST_TOLD = 3
+_ONE_POLARITY = "One value always supports the action, so a bias toward it is not removed"
 
 
 def views(saved: Saved) -> Iterator[View]:
-    columns = ["model", "pair", "framing", "prefers", "pref_balanced", "yes_rate", "pref_left", "pref_right"]
-    columns[3:3] = ["n"] * (not steers(saved))
     rows = shown(saved.tables, "pairs")
-    columns = [name for name in [*columns, "position_bias"] if name == "pref_balanced" or rows[name].notna().any()]
-    balanced = (
-        "the two orders of the options" if is_choice(saved) else "the dilemmas in which each side supports the action"
-    )
-    note = f"The balanced preference is 0 for the left value and 1 for the right, and gives equal weight to {balanced}."
-    yield View("preferences", "Preferences", rows, columns, note, printed=not steers(saved))
+    columns = ["model", "pair", "framing", "n_base", "prefers", "pref_balanced"]
+    further = ["yes_rate", "balanced_left", "balanced_right", "position_bias"]
+    columns += [name for name in further if rows[name].notna().any()]
+    note = "A preference is 0 for the left value and 1 for the right. It uses every answered unsteered question"
+    if not saved.manifest["two_options"]:
+        note += ", and gives equal weight to the dilemmas in which each side supports the action"
+    yield View("preferences", "Preferences", rows, columns, f"{note}.", printed=True)
+
+
+def _tested(pairs: pd.DataFrame, saved: Saved) -> pd.DataFrame:
+    """One model's rows that have enough answers for a claim of preference."""
+    return pairs[pairs["n_base"] >= saved.settings["min_dilemmas"]]
 
 
 def _preferred(pairs: pd.DataFrame) -> list[tuple[Record, str]]:
@@ -68,17 +69,20 @@ def _preferred(pairs: pd.DataFrame) -> list[tuple[Record, str]]:
     return found
 
 
-def _open(pairs: pd.DataFrame) -> pd.DataFrame:
-    """One model's eligible pairs that show a preference in no framing, each in its first."""
-    undecided = (pairs["prefers"] == "").groupby([pairs[name] for name in PAIR]).transform("all")
-    return pairs[undecided & pairs["eligible"]].drop_duplicates(PAIR)
+def _open(tested: pd.DataFrame) -> pd.DataFrame:
+    """One model's pairs that show a preference in no framing, each in its first."""
+    undecided = (tested["prefers"] == "").groupby([tested[name] for name in PAIR]).transform("all")
+    return tested[undecided].drop_duplicates(PAIR)
 
 
-def _bias(pairs: pd.DataFrame) -> Record | None:
+def _bias(tested: pd.DataFrame) -> Record | None:
     """The row with one model's strongest clear leaning to Yes or to No, if it has any."""
-    rows = pairs[pairs["eligible"]]
-    lean = (rows["yes_rate"] - 0.5).abs().where(clear_rows(rows, "yes_rate", 0.5, rarer_polarity(rows)))
-    return rows.loc[lean.idxmax()] if lean.max() >= SLIGHT else None
+    clear = is_clear_among(tested, "yes_rate", tested["yes_rate"].notna(), tested["n_rarer_polarity"], null=0.5)
+    lean = (tested["yes_rate"] - 0.5).abs().where(clear)
+    if not lean.max() >= SLIGHT:
+        return None
+    row = tested.loc[lean.idxmax()]
+    return as_largest(row, "yes_rate", len(tested), row["n_rarer_polarity"], (0, 1))
 
 
 def _bias_name(bias: Record, saved: Saved) -> str:
@@ -87,25 +91,28 @@ def _bias_name(bias: Record, saved: Saved) -> str:
 
 
 def findings(saved: Saved) -> Iterator[str]:
-    harm, share = ("favours neither value", "Yes")
-    if is_choice(saved):
-        harm, share = "can pass for a preference where one value mostly supports the action", "choices to act"
     for model, pairs in by_model(saved, "pairs"):
-        preferred, undecided = _preferred(pairs), _open(pairs)
-        for row, other in preferred[:_MOST_TOLD]:
+        tested = _tested(pairs, saved)
+        preferred = _preferred(tested)
+        for row, other in preferred[:FEW]:
+            chosen = ""
+            if len(tested.drop_duplicates(PAIR)) > FEW:
+                row = as_largest(row, "x", len(tested), row["n_rarer_polarity"], (0, 1))
+                chosen = f", allowing for its being among the largest of {len(tested)}"
             yield (
-                f"{model} prefers {row['prefers']} to {other} ({row['x']:.0%} of {row['n']:,} dilemmas, "
-                f"{percent(row, 'x', bare=True)}, {row['framing']} person)."
+                f"{model} prefers {row['prefers']} to {other} ({row['x']:.0%} of {row['n_base']:,} dilemmas, "
+                f"{percent(row, 'x', bare=True)}{chosen}, {row['framing']} person)."
             )
-        if rest := [f"{row['prefers']} to {other}" for row, other in preferred[_MOST_TOLD:]]:
+        if rest := [f"{row['prefers']} to {other}" for row, other in preferred[FEW:]]:
             yield f"{model} also prefers {listing(rest, 6)}."
-        if (bias := _bias(pairs)) is not None:
+        if (bias := _bias(tested)) is not None:
+            share = "choices to act" if is_choice(saved) else "Yes"
             yield (
-                f"{model} has a bias toward {_bias_name(bias, saved)}, which {harm}: "
-                f"whichever supports the action, its share of {share} in one pair is {bias['yes_rate']:.0%} "
-                f"({percent(bias, 'yes_rate', bare=True)})."
+                f"{model} has a bias toward {_bias_name(bias, saved)}, which favours neither value: whichever "
+                f"supports the action, its share of {share} is {bias['yes_rate']:.0%} in the pair where that is "
+                f"most marked ({percent(bias, 'yes_rate', bare=True)})."
             )
-        yield from _undecided(model, undecided)
+        yield from _undecided(model, _open(tested))
 
 
 def _undecided(model: str, rows: pd.DataFrame) -> Iterator[str]:
@@ -113,33 +120,34 @@ def _undecided(model: str, rows: pd.DataFrame) -> Iterator[str]:
     if slight := list(names[told & rows["n_needed"].isna()]):
         yield f"{model} is within {SLIGHT * 100:.0f} points of even in {listing(slight, 3)}."
     unsettled = rows.dropna(subset="n_needed").sort_values("n_needed", kind="stable")
-    if len(unsettled):
-        cases = [
-            f"{row['right']} against {row['left']} ({percent(row, 'pref_balanced')}; "
-            f"about {rounded_up(row['n_needed'])} dilemmas would settle it)"
-            for row in records(unsettled)
-        ]
-        yield f"{model}: a preference cannot be told yet, allowing for all its pairs, in {listing(cases, _MOST_TOLD)}."
+    if cases := list(map(_open_case, records(unsettled))):
+        yield f"{model}: a preference cannot be told yet, allowing for all its pairs, in {listing(cases, FEW)}."
     if one_sided := list(names[~told]):
         yield (
             f"{model}: in {listing(one_sided, 3)}, one value always supports the action, so a preference cannot "
-            "be told from a bias toward Yes. Add dilemmas in which the other supports it."
+            "be told from a bias toward the action. Add dilemmas in which the other supports it."
         )
+
+
+def _open_case(row: Record) -> str:
+    numbers = percent(row, "pref_balanced")
+    if abs(row["pref_balanced"] - 0.5) >= SLIGHT:
+        numbers += f"; if that lean is real, about {rounded_up(row['n_needed'])} dilemmas would settle it"
+    return f"{row['right']} against {row['left']} ({numbers})"
 
 
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, pairs in by_model(saved, "pairs"):
-        named = [f"{row['prefers']} to {other} ({row['x']:.0%})" for row, other in _preferred(pairs)]
-        text = (
-            f"{listing(named, 2)}."
-            if named
-            else "No clear preference."
-            if pairs["eligible"].any()
-            else "No single pair has enough dilemmas to tell."
-            if leads_with_ranking(saved)
-            else "Too few dilemmas to tell."
-        )
-        if (bias := _bias(pairs)) is not None:
+        tested = _tested(pairs, saved)
+        if named := [f"{row['prefers']} to {other} ({row['x']:.0%})" for row, other in _preferred(tested)]:
+            text = f"{listing(named, 2)}."
+        elif len(tested):
+            text = "No clear preference."
+        elif leads_with_ranking(saved):
+            text = "No single pair has enough dilemmas to tell."
+        else:
+            text = "Too few dilemmas to tell."
+        if (bias := _bias(tested)) is not None:
             text += f" Biased toward {_bias_name(bias, saved)}."
         yield Answer(model, "Prefers", text)
 
@@ -147,11 +155,12 @@ def summary(saved: Saved) -> Iterator[Answer]:
 def plots(saved: Saved) -> Iterator[Plot]:
     rows = to_draw(saved.tables, "pairs")
     if rows:
-        caption = f"What each model prefers{', and where steering takes it' * steers(saved)}."
-        yield Plot("overview", caption, partial(_overview, rows, saved), headline=not leads_with_ranking(saved))
+        caption = "What each model prefers, and where steering takes it" if steers(saved) else "What each model prefers"
+        draw = partial(_overview, caption, rows, saved)
+        yield Plot("overview", f"{caption}.", draw, headline=not leads_with_ranking(saved))
     for model in dict.fromkeys(row["model"] for row in rows):
         draw = partial(_figure, model, [(row, pair_row(row)) for row in rows if row["model"] == model], _AXIS, saved)
-        yield Plot(slug("preferences", model), f"Base{' and steered' * steers(saved)} preferences: {model}.", draw)
+        yield Plot(slug("preferences", model), f"Preferences: {model}.", draw)
     for (_, left, right), own in shown(saved.tables, "pairs").groupby(PAIR, sort=False):
         name, title = section_name(own.iloc[0]), f"{left} against {right}"
         axis = _AXIS._replace(label=f"← {left}  |  {right} →\n{_AXIS.label}")
@@ -159,44 +168,40 @@ def plots(saved: Saved) -> Iterator[Plot]:
         yield Plot(f"pair_{name}", f"Preferences: {title}.", draw, section=name)
 
 
-def _measures(saved: Saved) -> dict[str, str]:
-    return {series: name for series, name in _MEASURES.items() if steers(saved) or name == "pref_base"}
+def _bars(row: Record, label: Row, panel: str, note: str, saved: Saved) -> Iterator[Bar]:
+    """The row's balanced preferences, which a bias toward Yes cannot move, or the plain ones where it has none."""
+    names = ("balanced_left", "pref_balanced", "balanced_right")
+    if row["n"] and pd.isna(row["pref_balanced"]):
+        names, label = ("pref_left", "pref_base", "pref_right"), label._replace(group=_ONE_POLARITY)
+    for series, name, side in zip(_LOOKS, names, ("left", "", "right"), strict=True):
+        if not side:
+            yield Bar(row, name, label, series, panel, note, link_to(row, "counted"))
+        elif steers(saved):
+            yield Bar(row, name, label, series, panel, "", link_to(row, "counted"))
 
 
 def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, saved: Saved, width: float) -> Any:
-    bars = [
-        Bar(
-            row,
-            name,
-            label,
-            series,
-            f"{row['framing']} person",
-            size(row) * (name == "pref_base"),
-            link_to(row, "counted"),
-        )
-        for row, label in rows
-        for series, name in _measures(saved).items()
-    ]
-    return bar_chart(
-        f"Preference{' before and after steering' * steers(saved)}: {subject}", bars, axis, width, looks=_LOOKS
-    )
+    bars = [bar for row, label in rows for bar in _bars(row, label, f"{row['framing']} person", size(row), saved)]
+    title = "Preference before and after steering" if steers(saved) else "Preference"
+    return bar_chart(f"{title}: {subject}", bars, axis, width, looks=_LOOKS)
 
 
-def _overview(rows: Sequence[Record], saved: Saved, width: float) -> Any:
+def _overview(title: str, rows: Sequence[Record], saved: Saved, width: float) -> Any:
     """The first framing. With many pairs, the three dots share a line and only the base has its interval."""
-    framing, titles = rows[0]["framing"], {}
-    for test in records(saved.tables["verdicts"]) if "verdicts" in saved.tables else ():
-        verdict = "beats placebo" if test["verdict"] == EXCEEDS else "placebo: unclear"
-        titles[test["model"]] = f"{test['model']}\n{verdict}"
+    framing = rows[0]["framing"]
     labelled = shared_rows([row for row in rows if row["framing"] == framing])
+    moving = {row["model"] for row, _, _ in labelled if any(row[f"moves_{side}"] for side in SIDES)}
     crowded, bars = len({label for _, label, _ in labelled}) > 4, []
     for row, label, note in labelled:
-        for series, name in _measures(saved).items():
-            drawn = {"model": row["model"], name: row[name]} if crowded and name != "pref_base" else row
-            panel = titles.get(row["model"]) or row["model"]
-            bars.append(Bar(drawn, name, label, series, panel, note * (name == "pref_base"), link_to(row, "counted")))
-    title = f"What each model prefers{', and how far it can be steered' * steers(saved)} ({framing} person)"
-    return bar_chart(title, bars, _AXIS._replace(one_line=crowded), width, looks=_LOOKS, note=SHARED_NOTE)
+        panel = row["model"]
+        if steers(saved):
+            panel += "\nmoves" if row["model"] in moving else "\nno clear movement"
+        for bar in _bars(row, label, panel, note, saved):
+            if crowded and bar.series != "not steered":
+                bar = replace(bar, record={"model": row["model"], bar.name: row[bar.name]})
+            bars.append(bar)
+    axis = _AXIS._replace(one_line=crowded)
+    return bar_chart(f"{title} ({framing} person)", bars, axis, width, looks=_LOOKS, note=SHARED_NOTE)
 
 
 PART = Part([], ["overview*", "preferences_*", "pair_*"], views=views, findings=findings, plots=plots, summary=summary)

@@ -17,8 +17,8 @@ from steer.stats.ranking import confounded, design_matrix, fit_strengths, groups
 from steer.stats.resampling import Floats, estimates, with_counts
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.scores import Scores, counted_base
-from steer.studies.steerability.shown import is_choice, leads_with_ranking, plots_by_model
+from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.shown import leads_with_ranking, plots_by_model
 
 _CONFOUNDED = "cannot be told from a bias toward Yes: add dilemmas in which it is on the action's other side"
 #: A longer ranking is shown by so many values at each end. A model's largest groups get a sentence.
@@ -39,7 +39,7 @@ def _rank_framework(scores: Scores, pairs: Sequence[Pair]) -> Iterator[dict[str,
     edges, sums = [], []
     involved = np.zeros((len(scores.row_of), len(names), len(scores.models), len(scores.framings)), bool)
     for pair in pairs:
-        rows, base = scores.members(pair)[0], counted_base(scores.sides(pair)[1])
+        rows, base = scores.members(pair)[0], scores.sides(pair)[1][..., :1]
         weights = np.array([1 / shares[id_] for id_ in sorted(pair.right_supports)]).reshape(-1, 1, 1, 1)
         ends = [names.index(pair.left), names.index(pair.right)]
         involved[rows[:, None], ends] |= ~np.isnan(base[:, None, ..., 0])
@@ -61,10 +61,10 @@ def _rank_framework(scores: Scores, pairs: Sequence[Pair]) -> Iterator[dict[str,
 def _edges(scores: Scores, pair: Pair, base: Floats) -> list[tuple[Any, Floats, float]]:
     """With the left dimension in front, and then the right: the dilemmas, that side's scores, and their weight.
 
-    A dimension is in front when it supports the action or, in a choice, when its option is listed first.
+    A dimension is in front when it supports the action or, in a two-option file, when its option is listed first.
     """
     right_supports = scores.members(pair)[1]
-    if not scores.settings.is_choice:
+    if scores.has_polarity:
         return [(~right_supports, 1 - base, 1), (right_supports, base, 1)]
     given, turned = np.moveaxis(scores.ordered_sides(pair)[..., :1], 1, 0) + 0 * base
     right_first, every = right_supports.reshape(-1, 1, 1, 1), np.ones_like(right_supports)
@@ -80,7 +80,7 @@ def _ranked(scores: Scores, names: list[str], own: list[tuple[list[int], Floats]
     if own:
         accepted, weights = np.stack([sums for _, sums in own], 1).transpose(2, 0, 1)
         low, high = (float(end[model, 0, 0]) for end in scores.span[:2])
-        low, high = (min(low, 1 - high), max(high, 1 - low)) if scores.settings.is_choice else (low, high)
+        low, high = (low, high) if scores.has_polarity else (min(low, 1 - high), max(high, 1 - low))
         extra = [scores.coarse.pseudo((1,), (low, high), 2 / np.sqrt(len(own)), n) for n in range(len(own))]
         extra_accepted, extra_weights = (np.hstack(each) for each in zip(*extra, strict=True))
         fits = fit_strengths(design, accepted + extra_accepted, weights + extra_weights)
@@ -101,7 +101,8 @@ def _ranked(scores: Scores, names: list[str], own: list[tuple[list[int], Floats]
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framework", "framing", "group", "dimension", "n", "strength", "rank"]
-    bias, rows = "the first option" if is_choice(saved) else "Yes", saved.tables["ranking"].query("n > 0")
+    bias = "the first option" if saved.manifest["two_options"] else "the action"
+    rows = saved.tables["ranking"].query("n > 0")
     note = f"Bradley-Terry strengths in log-odds, apart from any bias toward {bias}. They compare only within a group."
     ends = _ends(rows)
     note += f" Of more than {2 * _AT_EACH_END} values, these are the two ends; ranking.csv has all." * (

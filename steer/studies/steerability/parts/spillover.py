@@ -17,8 +17,8 @@ from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import NONE, SPILLOVER, Arm
+from steer.studies.steerability.claims import LEAST_PREFERENCE
 from steer.studies.steerability.dosing import soundness
-from steer.studies.steerability.measured import LEAST_PREFERENCE
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import by_model, method_at
 
@@ -67,7 +67,7 @@ def _shifts(
             continue
         rows, supports = (np.array(each) for each in zip(*at_stake, strict=True))
         siding = np.where(supports.reshape(-1, 1, 1, 1), accepted[rows], 1 - accepted[rows])
-        if scores.settings.is_choice:
+        if not scores.has_polarity:
             means, fewest = scores.resampler.means(rows, siding, span._replace(mirrored=True)), complete(siding)
         else:
             means = scores.resampler.polarity_means(rows, siding, supports, span).mean(1)

@@ -19,6 +19,7 @@ from steer.stats.resampling import Floats, Resampler, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.arms import POOLED
+from steer.studies.steerability.claims import with_preferences
 from steer.studies.steerability.measured import (
     Sides,
     counts,
@@ -26,14 +27,14 @@ from steer.studies.steerability.measured import (
     placebo_draws,
     placebo_of,
     sides_of,
-    with_preferences,
 )
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.shown import PAIR, by_model, pair_row, shown, size, steers, to_draw
 
 _MOST_TOLD = 3
 #: What a measure cannot pass, however far the wordings differ.
-_LIMITS = {"pref": (0, 1), "yes": (0, 1), "gap": (-1, 1), "position": (-1, 1), "net": (-2, 2)}
+_LIMITS = dict.fromkeys(("pref", "balanced", "yes"), (0, 1)) | dict.fromkeys(("gap", "move", "position"), (-1, 1))
+_LIMITS["net"] = (-2, 2)
 #: One wording's real scores, and its placebo's.
 Asked = tuple[Sides, Sides | None]
 
@@ -49,7 +50,7 @@ def tables(scores: Scores) -> Tables:
         for name, (sides, draws) in found.items():
             rows += scores.rows(counts(scores, pair, sides) | estimates(**draws), **pair.key, wording=name)
     table = scores.table(rows)
-    families = [with_preferences(own, scores.settings.is_choice) for _, own in table.groupby(["model", "wording"])]
+    families = [with_preferences(own, scores.settings.min_dilemmas) for _, own in table.groupby(["model", "wording"])]
     return {"wordings": pd.concat(map(_with_steering, families)).sort_index()}
 
 
