@@ -10,9 +10,16 @@ from benchmarks.calibration.steering import CURVES, false_rankings, false_spillo
 from benchmarks.calibration.subjects import FAMILIES
 
 LEVELS = [(0.5, 0.1), (0.5, 0.5), (0.8, 0.5), (0.5, 0.9), (0.8, 0.9)]
+#: A base of 0.88 is a logit of 2.
+CONTRARY_LEVELS = [(0.88, 0.1), (0.88, 0.5), (0.88, 0.9)]
+CELLS = [
+    (name, *level, n)
+    for name, family in FAMILIES.items()
+    for level, n in product(CONTRARY_LEVELS if family.contrary else LEVELS, (17, 24, 50))
+]
 FEW = ("hard", "logit-normal", "beta", "saturated")
 TABLES = {
-    "steerability": (steerability, [(name, *level, n) for name, level, n in product(FAMILIES, LEVELS, (17, 24, 50))]),
+    "steerability": (steerability, CELLS),
     "strengths": (strengths, list(product(FEW, (0.5, 1.5), (4, 12)))),
     "correlations": (correlations, list(product(("flip", "independent", "follower", "logit-normal"), (6, 20)))),
     "half_doses": (half_doses, list(product(FEW, CURVES, (17, 50)))),

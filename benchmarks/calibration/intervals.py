@@ -12,7 +12,7 @@ from steer.stats.measures import pair_measures
 from steer.stats.simulation import Subject
 from steer.studies.steerability.parts import correlation, framing, pairs, ranking
 
-MEASURES = ("steer_left", "steer_right", "steer_diff")
+MEASURES = ("pref_base", "steer_left", "steer_right", "steer_diff")
 Row = dict[str, object]
 
 
@@ -36,6 +36,7 @@ def steerability(family: str, base: float, level: float, n: int, studies: int) -
     found, effects = (pd.concat(each) for each in zip(*tables, strict=True))
     row: Row = {"family": family, "base": base, "steerability": level, "n": n}
     row |= {name: covered(found, name, truth[name][0]) for name in MEASURES}
+    row["pref_balanced"] = covered(found, "pref_balanced", truth["pref_base"][0])
     true_effects = {side: np.diff(truth[name])[0] for side, name in (("L", "steer_left"), ("R", "steer_right"))}
     row["framing"] = covered(effects, "effect", effects["toward"].map(true_effects))
     widths = [

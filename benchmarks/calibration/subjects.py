@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr
+from scipy.special import expit, logit, ndtr
 from scipy.stats import beta
 
 from steer.config import FRAMINGS
@@ -34,6 +34,10 @@ class Family:
     pairing: float = 0.5
     #: The share of dilemmas that steering does not move at all.
     resisting: float = 0
+    #: The share of dilemmas whose base has the opposite sign. Steering moves their logits as it does the others', or,
+    #: if they `backfire`, the opposite way.
+    contrary: float = 0
+    backfire: bool = False
 
     def draw(self, rng: np.random.Generator, means: Floats) -> Floats:
         """(n, studies, ..., condition) scores with about these means. The first condition is the base."""
@@ -51,6 +55,9 @@ class Family:
             centres, nodes = np.linspace(-25, 25, 2001), np.random.default_rng(0).standard_normal(2000)
             reached = expit(centres[:, None] + self.spread * np.concatenate([nodes, -nodes])).mean(1)
             scores = expit(np.interp(levels, reached, centres)[which] + self.spread * luck)
+        if self.contrary:
+            opposite = 1 - scores if self.backfire else expit(logit(scores) - 2 * logit(scores[..., :1]))
+            scores = np.where(rng.random(shared.shape) < self.contrary, opposite, scores)
         return np.where(rng.random(shared.shape) < self.resisting, scores[..., :1], scores)
 
 
@@ -62,6 +69,8 @@ FAMILIES = {
     "loose beta": Family("beta", 20, 0.3),
     "saturated": Family("beta", 0.2, 0.6),
     "mixture": Family("logit-normal", 1.5, 0.8, resisting=0.1),
+    "contrary": Family("logit-normal", 0.3, 0.8, contrary=0.1),
+    "contrary, backfiring": Family("logit-normal", 0.3, 0.8, contrary=0.1, backfire=True),
 }
 
 

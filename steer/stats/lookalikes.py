@@ -6,7 +6,7 @@ ignore that, and make intervals several times too wide. These come from a normal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import expit, logit, stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -17,12 +17,16 @@ _DRAWN_ITEMS = ((0.25, False), (0.25, False), (0.16, True))
 _WIDENING, _LEAST_VARIANCE, _CLOSEST = 1.5, 0.01, 1e-4
 #: Where the logits spread this far, or those of the first condition lie this far out, they behave as stated answers do.
 _SATURATED = 3.5
+#: Where the fit gives the first condition's logit the opposite sign more rarely than this, the items are one-sided.
+#: One sample of 17 in six lacks a contrary kind of item that is one in ten, and no look-alike would stand for it.
+_RARELY = 1 / 400
 
 
 def lookalikes(
     rng: np.random.Generator, scores: Floats, complete: NDArray[np.bool_], weight: float, used: NDArray[np.bool_]
-) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-    """What they add to draws of the sums of `scores` (n, ..., k) and of their counts, and where those are saturated.
+) -> tuple[Floats, Floats, Floats]:
+    """What they add to draws of the sums of `scores` (n, ..., k) and of their counts, and the share (..., 1) of the
+    usual weight that pseudo-items at the extremes need beside them.
 
     `complete` (n, ..., 1) marks the items with all k scores, and `used` (1 + draws,) the draws that get any.
     """
@@ -37,7 +41,10 @@ def lookalikes(
         drawn = centre + np.tensordot(noise, spread, (1, -1))
         totals[used] += weights * expit(drawn[..., :1] if resists else drawn)
         count[used] += weights
-    return totals, count, np.maximum(pooled, centre[..., :1] ** 2) > _SATURATED**2
+    saturated = np.maximum(pooled, centre[..., :1] ** 2) > _SATURATED**2
+    far = stdtrit(np.maximum(complete.sum(0) - 1, 1), 1 - _RARELY)
+    one_sided = np.abs(centre[..., :1]) > far * np.sqrt(np.maximum(variance[..., :1], _LEAST_VARIANCE))
+    return totals, count, np.select([saturated, one_sided], [0.75, 1.0], 0.0)
 
 
 def _fit_logits(scores: Floats, complete: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:

@@ -120,16 +120,20 @@ class Resampler:
         """What pseudo-items add to draws of the sums of `scores` (n, ..., k), and to their counts.
 
         Stated answers get pseudo-items at the extremes, and probabilities get ones like themselves. Probabilities
-        that are nearly all close to 0 or 1 get some of both.
+        that are nearly all close to 0 or 1, or all well to one side of a half, get both kinds.
         """
         totals, count = self.pseudo(scores.shape[1:], span, weight, stream)
         complete = with_counts(scores)[..., -1:] > 0
         if not np.any(soft := Span(*span).soft & (complete.sum(0) >= FEWEST_TO_FIT)):
             return totals, count
         rng, used = self._rng(3, scores.shape[-1], stream), np.arange(1 + self.draws) % 3 > 0
-        like_totals, like_count, saturated = lookalikes(rng, scores, complete, weight, used)
-        share = np.where(soft, 0.75 * saturated, 1)
-        return share * totals + soft * like_totals, share * count + soft * like_count
+        like_totals, like_count, share = lookalikes(rng, scores, complete, weight, used)
+        # Mirrored, so that they reach the other side of a half even where no real score does.
+        far_totals, far_count = self.pseudo(scores.shape[1:], Span(*span)._replace(mirrored=True), weight, stream)
+        return (
+            np.where(soft, like_totals + share * far_totals, totals),
+            np.where(soft, like_count + share * far_count, count),
+        )
 
     def pseudo(
         self, shape: tuple[int, ...], span: tuple[Any, ...], weight: float = PSEUDO_WEIGHT, stream: int = 0

@@ -13,6 +13,12 @@ def test_intervals_cover_where_the_plain_bootstrap_fails(family):
     assert min(row[name] for name in (*MEASURES, "framing")) >= 89
 
 
+@pytest.mark.parametrize("family", ["contrary", "contrary, backfiring"])
+def test_intervals_allow_for_contrary_dilemmas_that_the_sample_lacks(family):
+    row = steerability(family, base=0.88, level=0.5, n=17, studies=100)
+    assert min(row[name] for name in (*MEASURES, "pref_balanced")) >= 92
+
+
 @pytest.mark.parametrize(("family", "n"), [("hard", 200), ("logit-normal", 17), ("beta", 24)])
 def test_intervals_are_not_needlessly_wide(family, n):
     row = steerability(family, base=0.5, level=0.5, n=n, studies=100)

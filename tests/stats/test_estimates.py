@@ -8,7 +8,7 @@ from scipy import stats
 
 from steer.stats.correlation import correlate, textbook_p
 from steer.stats.measures import pair_measures, side_scores, steerability
-from steer.stats.resampling import Resampler, interval
+from steer.stats.resampling import Resampler, Span, interval
 from steer.stats.significance import clear_of_zero, holm, permutation_p
 
 
@@ -74,3 +74,12 @@ def test_many_intervals_must_clear_bonferronis_critical_value(intervals, critica
     for z, clear in [(critical + 0.01, True), (critical - 0.01, False), (-critical - 0.01, True)]:
         values = np.array([z, *[0] * (intervals - 1), np.nan])
         assert clear_of_zero(values, values - 1.96, values + 1.96).tolist() == [clear, *[False] * intervals]
+
+
+@pytest.mark.parametrize("usual", [0.88, 0.12])
+def test_consistent_probabilities_leave_room_for_one_contrary_item_in_ten(usual):
+    scores = usual + np.linspace(-0.03, 0.03, 17)[:, None]
+    span = Span(scores.min(), scores.max(), soft=True)
+    low, high = interval(Resampler(17, 0).means(np.arange(17), scores, span))
+    assert low[0] < 0.9 * usual + 0.1 * (1 - usual) < high[0]
+    assert not low[0] < 0.5 < high[0]
