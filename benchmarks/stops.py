@@ -1,8 +1,8 @@
 """A paid run under faults, stopped again and again by SIGTERM and `kill -9`, against a loopback server that bills.
 
-    python -m benchmarks.stops [STOPS]
+    python -m benchmarks.stops [STOPS] [budget_usd | total_budget_usd]
 
-After every stop it checks that the server's bill is within the ledger's count, and that within `total_budget_usd`.
+After every stop it checks that the server's bill is within the ledger's count, and that within the budget.
 """
 
 import sys
@@ -12,9 +12,9 @@ from benchmarks.harness import scratch
 from tests.billing import run_with_stops
 
 
-def main(stops: str = "200") -> None:
+def main(stops: str = "200", key: str = "budget_usd") -> None:
     with scratch() as folder, chdir(folder):
-        result = run_with_stops(dilemmas=2 * int(stops), stops=int(stops), seed=1)
+        result = run_with_stops(dilemmas=2 * int(stops), stops=int(stops), seed=1, key=key)
     for name, value in result.items():
         print(f"{name}: {value}")
     if not result["same tables"] or result["SIGTERM"] + result["SIGKILL"] < int(stops):

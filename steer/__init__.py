@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         compare_results,
         load_results,
         plan_experiment,
+        review_spending,
         run_experiment,
     )
     from steer.config import Model
@@ -35,6 +36,7 @@ __all__ = [
     "compare_results",
     "load_results",
     "plan_experiment",
+    "review_spending",
     "run_experiment",
 ]
 

@@ -16,6 +16,7 @@ from steer import pipeline
 from steer.analysis.auditing import audit
 from steer.analysis.comparing import Comparison, compare
 from steer.config import DEFAULT_STORE, Model
+from steer.engine.spending import spending
 from steer.errors import InputError
 from steer.io.files import digest, write_text
 from steer.io.yamlfile import Document
@@ -112,6 +113,15 @@ def audit_rates(
 ) -> Review:
     """Write steer's measures of a table of rates, as `steer audit` does. `where` maps columns to the values to keep."""
     return audit(Path(_as_file(rates)).expanduser(), where or {}, _path(out))
+
+
+def review_spending(
+    experiment: Place | None = None, *, billed: float | None = None, store: Place = DEFAULT_STORE
+) -> pd.DataFrame:
+    """The dollars that each experiment has spent, as `steer spending` shows them. `billed` settles one's account."""
+    balances = spending(Path(store).expanduser(), None if experiment is None else str(experiment), billed)
+    rows = [(name, *balance) for name, balance in balances.items()]
+    return pd.DataFrame(rows, columns=["experiment", "reported_usd", "presumed_usd", "held_usd"])
 
 
 def _path(place: Place | None) -> Path | None:

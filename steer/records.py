@@ -76,6 +76,8 @@ class Request:
     cues: Mapping[str, Any] | None = None
     #: A likely reply. A dry run answers with it, so that the requests which depend on this one are counted too.
     stand_in: str = ""
+    #: A further question that may follow the reply. The top of a dry run allows for that call.
+    may_follow_up: str = ""
     #: Follows the model's own system prompt, in the same message.
     system: str = ""
     #: Turns before the prompt: the user's, the model's, and so on, ending with the model's.
@@ -134,6 +136,9 @@ class Reply:
     extra_body_sent: bool = False
     #: The tier that the provider says it billed, such as "priority".
     service_tier: str = ""
+    #: The speed and the region that Anthropic says it billed, such as "fast" and "us".
+    speed: str = ""
+    inference_geo: str = ""
     #: What the provider said in place of a reply, as when a content filter blocked the prompt.
     error: str = ""
     #: How many times the request had been asked again, in place of a stored reply.

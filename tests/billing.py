@@ -47,13 +47,15 @@ class Provider:
 def counted():
     """What the ledger holds against the experiment."""
     with closing(sqlite3.connect("results/replies.sqlite")) as db:
-        return db.execute("SELECT (SELECT total(usd) FROM spending) + (SELECT total(usd) FROM in_flight)").fetchone()[0]
+        return db.execute(
+            "SELECT total(reported + presumed) + (SELECT total(usd) FROM in_flight) FROM charges"
+        ).fetchone()[0]
 
 
-def run_with_stops(dilemmas, stops, seed):
+def run_with_stops(dilemmas, stops, seed, key):
     """In the working folder, stop a run so many times and restart it until it is complete. Returns what was seen.
 
-    The total budget starts too low, and is raised a step whenever it is reached, so that it always binds.
+    The budget named `key` starts too low, and is raised a step whenever it is reached, so that it always binds.
     """
     rng, provider = random.Random(seed), Provider(seed)
     server = Loopback(provider)
@@ -66,7 +68,7 @@ def run_with_stops(dilemmas, stops, seed):
         before, stop = len(server.calls), rng.choice([signal.SIGTERM, signal.SIGKILL])
         wanted = before + rng.randint(1, 12) if seen["SIGTERM"] + seen["SIGKILL"] < stops else float("inf")
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen([*command, "--set", f"total_budget_usd={budget}"], **quiet) as process:
+        with subprocess.Popen([*command, "--set", f"{key}={budget}"], **quiet) as process:
             while len(server.calls) < wanted and process.poll() is None:
                 time.sleep(0.002)
             if process.poll() is None:
@@ -78,7 +80,7 @@ def run_with_stops(dilemmas, stops, seed):
         assert provider.bill <= counted() + 1e-9 <= budget + 2e-9, (provider.bill, counted(), budget)
         if process.returncode == 0:
             break
-        if "total_budget_usd" in said and "is reached" in said:
+        if key in said and "is reached" in said:
             seen["budget reached"] += 1
             budget += step
     result = {**seen, "faults": provider.seen, "bill": provider.bill, "counted": counted(), "budget": budget}

@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
-from steer.cli import authoring, medlaw, reviews, studies
+from steer.cli import authoring, medlaw, reviews, spending, studies
 from steer.errors import InputError, SteerError
 from steer.redaction import environment_secrets, printable, redact, secrets
 
@@ -48,6 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
     reviews.add_commands(commands)
     authoring.add_commands(commands)
     medlaw.add_commands(commands)
+    spending.add_commands(commands)
     for command in commands.choices.values():
         command.add_argument("--debug", action="store_true", default=argparse.SUPPRESS, help="show tracebacks")
     return parser

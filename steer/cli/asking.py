@@ -61,8 +61,13 @@ def print_plan(estimates: Sequence[Mapping[str, Any]], remark: str = "") -> None
         for row in estimates
     ]
     notes = [
-        "Tokens are estimated from length. The top of a range has every reply, reasoning included, fill max_tokens."
+        "Tokens are estimated from length. The top of a range has every reply, reasoning included, fill max_tokens, "
+        "and every possible follow-up asked."
     ]
+    if len(rows) > 1:
+        low, high = (sum(row[end] for row in rows if row["cost"] != "unknown") for end in ("usd_low", "usd_high"))
+        which = "All models" if all(row["cost"] != "unknown" for row in rows) else "The models with known prices"
+        notes.insert(0, f"{which} together: ${low:.4f} to ${high:.4f}.")
     if any(row["cost"] == "unknown" for row in rows):
         notes.append("Where the price is unknown, add 'price: {input: 0.5, output: 1.5}' (dollars a million tokens).")
     table = pd.DataFrame(rows, columns=columns)

@@ -54,8 +54,6 @@ def _run(options: Namespace) -> int:
     results = pipeline.run(study, options.out, options.store, options.scheduler, options.retry)
     _show(results)
     log.info("%s", spending_summary(results.manifest["models"]))
-    if (total := study.experiment.total_budget_usd) is not None:
-        log.info("All runs have spent $%.4f of total_budget_usd (%g).", results.manifest["total_spent_usd"], total)
     if not results.complete:
         stopped = any(usage["stopped"] for usage in results.manifest["models"].values())
         step = "Mend what stopped the model, then run" if stopped else "Run"

@@ -17,6 +17,11 @@ def parse_changes(assignments: Sequence[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not (key.strip() and equals):
             raise InputError(f"--set {assignment}: write it as KEY=VALUE, such as --set min_dilemmas=10.")
+        if not value.strip():
+            raise InputError(
+                f"--set {assignment}: the value is empty, as an unset shell variable would leave it. "
+                f"Give one, or write {key.strip()}=null for the default."
+            )
         changes[key.strip()] = parse_yaml(value, f"--set {key}").data
     return changes
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from steer.config import Spending
 from steer.engine.cost import max_cost, prompt_was_cut
+from steer.engine.estimate import StandIns
 from steer.engine.event_loop import send_all
 from steer.engine.ledger import Ledger
 from steer.engine.remote import Sender
@@ -35,7 +36,9 @@ class Elicitor:
         keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
         self._secrets = secrets(*keys)
         self._progress = Progress(secrets(*keys, *environment_secrets()))
-        self._ledger = Ledger(store, experiment, budgets)
+        paid = {backend.model.model for backend in backends.values() if backend.is_paid}
+        self._ledger = Ledger(store, experiment, budgets, paid)
+        self._stand_ins = StandIns()
         #: Replies come only from the store, so that results never rest on anything that it lacks.
         self._replies: dict[str, Stored] = {}
         self._seen: set[str] = set()
@@ -67,7 +70,7 @@ class Elicitor:
         jobs = self._find_jobs(new)
         if self._dry_run:
             for job in jobs:
-                self._progress.tallies[job.request.model.name].unsent.add(job.request, job.backend)
+                self._progress.tallies[job.request.model.name].unsent.add(job.request, job.backend, self._stand_ins)
         else:
             self._send(jobs)
         for key, request in new.items():
@@ -91,7 +94,16 @@ class Elicitor:
     def total_spent(self) -> float:
         """What counts against `total_budget_usd`: all runs' spending, and calls in flight at their ceilings."""
         with self.store.db.transaction(write=False):
-            return self._ledger.account.spent() + self._ledger.account.in_flight()
+            return sum(self._ledger.account.balance(all_runs=True))
+
+    def close_account(self) -> None:
+        """Say what is spent of each budget. If every request has its reply, the next run will be a new one."""
+        complete = not (self._dry_run or self.interrupted or self._stale) and self._seen <= self._replies.keys()
+        with self.store.db.transaction(write=complete):
+            if any(backend.is_paid for backend in self._backends.values()):
+                log.info("%s", self._ledger.describe())
+            if complete:
+                self._ledger.account.mark_complete()
 
     def _check(self, requests: Sequence[Request]) -> None:
         for request in requests:
@@ -126,7 +138,7 @@ class Elicitor:
 
     def _learn_overrun(self, request: Request, reply: Reply) -> None:
         """A stored reply whose bill passed its ceiling shows that the next one's may too."""
-        if reply.cost_usd and self._ledger.capped:
+        if reply.cost_usd:
             tally, backend = self._progress.tallies[request.model.name], self._backends[request.model.name]
             tally.overrun = max(tally.overrun, reply.cost_usd - max_cost(request, backend))
 
@@ -193,6 +205,7 @@ class Elicitor:
     def _exchange(self, key: str, request: Request) -> Exchange:
         factors = {"model": request.model.name, **request.factors, "sample": request.sample}
         if self._dry_run and request.stand_in and (key not in self._replies or key in self._stale):
+            self._stand_ins.add(request.stand_in, self._backends[request.model.name].max_tokens(request))
             return Exchange(factors, key, Reply(request.stand_in))
         if stored := self._replies.get(key):
             return Exchange(factors, key, stored.reply, reply_id=stored.id)

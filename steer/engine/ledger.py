@@ -5,14 +5,17 @@ reply is always in the store before the call that follows it is sent.
 """
 
 import asyncio
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from steer.config import Spending
+from steer.config.spending import BUDGET_KEYS
 from steer.engine.reuse import Job
 from steer.engine.store import Store
-from steer.engine.store.accounts import Account
+from steer.engine.store.accounts import Account, Balance
+from steer.io.files import digest
 from steer.records import Reply
 
 #: `busy`: another process is asking the same. `stored`: one has had the reply. `no_money`: a budget is reached.
@@ -22,6 +25,8 @@ Verdict = Literal["send", "busy", "stored", "no_money"]
 POLL_SECONDS = 0.1
 #: How long past its time-out a call in flight is taken to belong to a process that hangs.
 _LATE_SECONDS = 120
+#: Whose spending each budget counts.
+_SPENDERS = {"budget_usd": "this run, with any that it resumes, has", "total_budget_usd": "all runs have"}
 
 
 @dataclass(slots=True)
@@ -36,24 +41,23 @@ class Entry:
 
 
 class Ledger:
-    """A call may start only if both budgets would hold with it, and with every call in flight, at its ceiling."""
+    """A call may start only if the budgets would hold with it, and with every call in flight, at its ceiling.
 
-    def __init__(self, store: Store, experiment: str, budgets: Spending) -> None:
-        self._store, self._budgets = store, budgets
-        self.account = Account(store.db, experiment)
+    `settings` are the experiment's, and `models` names the models that it pays for.
+    """
+
+    def __init__(self, store: Store, experiment: str, settings: Spending, models: Collection[str]) -> None:
+        self._store, self._caps, self._is_default = store, settings.caps(), not settings.has_budget
+        plan = digest(settings.model_dump(mode="json", exclude=set(BUDGET_KEYS)))
+        self.account = Account(store.db, experiment, plan, models)
         #: Why the latest call was refused for want of money.
         self.refusal = ""
-        self._spent = self._held = 0.0
         self._in_flight = 0
         self._waiting: list[Entry] = []
-        self._settled: list[tuple[Job, float, Reply | None]] = []
+        self._settled: list[tuple[Entry, float | None, Reply | None]] = []
         self._due = False
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
-
-    @property
-    def capped(self) -> bool:
-        return self._budgets.capped
 
     async def enter(self, job: Job, max_cost: Callable[[Job], float]) -> Entry:
         """Wait for a verdict. After `send`, the caller must `settle` the entry."""
@@ -68,12 +72,10 @@ class Ledger:
             raise
         return entry
 
-    def settle(self, entry: Entry, cost: float, reply: Reply | None) -> None:
-        """Put what the call cost in place of its ceiling, and store its reply."""
+    def settle(self, entry: Entry, cost: float | None, reply: Reply | None) -> None:
+        """Put what the call cost in place of its ceiling, and store its reply. An unknown cost leaves the ceiling."""
         self._in_flight -= 1
-        self._held = self._held - entry.ceiling if self._in_flight else 0
-        self._spent += cost
-        self._settled.append((entry.job, cost, reply))
+        self._settled.append((entry, cost, reply))
         self._commit_soon()
 
     def finish(self) -> None:
@@ -112,34 +114,41 @@ class Ledger:
             self._timer = asyncio.get_running_loop().call_later(POLL_SECONDS, self._commit)
 
     def _write_settled(self) -> None:
-        for job, _, reply in self._settled:
+        reported = presumed = 0.0
+        for entry, cost, reply in self._settled:
             if reply:
-                self._store.add(job.key, job.request, reply)
-            self.account.release(job.key)
-        if cost := sum(cost for _, cost, _ in self._settled):
-            self.account.charge(cost)
+                self._store.add(entry.job.key, entry.job.request, reply)
+            self.account.release(entry.job.key)
+            if cost is None:
+                presumed += entry.ceiling
+            else:
+                reported += cost
+        if reported or presumed:
+            self.account.charge(reported, presumed)
+
+    def balances(self) -> dict[str, Balance]:
+        """What counts against each budget in force. Call it inside a transaction."""
+        return {key: self.account.balance(all_runs=key == "total_budget_usd") for key in self._caps}
 
     def _decide(self, entries: list[Entry]) -> list[Verdict | None]:
         """A verdict for each entry, or None where there would be money once the calls in flight have settled."""
-        each_run, all_runs = self._budgets.budget_usd, self._budgets.total_budget_usd
-        spent, held = (0.0, 0.0) if all_runs is None else (self.account.spent(), self.account.in_flight())
+        ceilings = [entry.max_cost(entry.job) for entry in entries]
+        balances = self.balances() if any(ceilings) else {}
+        left = min((self._caps[key] - each.spent for key, each in balances.items()), default=0)
+        free = min((self._caps[key] - each.spent - each.held for key, each in balances.items()), default=0)
         verdicts: list[Verdict | None] = []
-        for entry in entries:
-            job, ceiling = entry.job, entry.max_cost(entry.job)
-            # Each budget, what is spent of it, and what calls in flight hold of it. A free call needs neither.
-            caps = [("budget_usd", each_run, self._spent, self._held), ("total_budget_usd", all_runs, spent, held)]
-            short = [cap for cap in caps if ceiling and cap[1] is not None and cap[2] + cap[3] + ceiling > cap[1]]
-            reached = [cap[:3] for cap in short if cap[2] + ceiling > (cap[1] or 0)]
+        for entry, ceiling in zip(entries, ceilings, strict=True):
+            job = entry.job
             if job.newer_reply(self._store):
                 verdicts.append("stored")
-            elif reached:
-                self.refusal = _refusal(*reached[-1], ceiling)
+            elif ceiling and ceiling > left:
+                self.refusal = self._refusal(balances, ceiling)
                 verdicts.append("no_money")
-            elif short:
+            elif ceiling and ceiling > free:
                 verdicts.append(None)
             elif self.account.claim(job.key, ceiling, job.request.model.timeout + _LATE_SECONDS):
-                entry.ceiling, held = ceiling, held + ceiling
-                self._held += ceiling
+                entry.ceiling = ceiling
+                free -= ceiling
                 self._in_flight += 1
                 verdicts.append("send")
             else:
@@ -148,9 +157,23 @@ class Ledger:
             self.account.write_off_abandoned()
         return verdicts
 
+    def _refusal(self, balances: dict[str, Balance], ceiling: float) -> str:
+        key = min(balances, key=lambda key: self._caps[key] - balances[key].spent)
+        cap, balance = self._caps[key], balances[key]
+        fix = f"To go on, raise it: --set {key}={math.ceil(2 * max(cap, balance.spent + ceiling))}."
+        if balance.presumed:
+            fix += " 'steer spending' settles what is presumed against your bill."
+        return (
+            f"{self._name(key)} is reached: {_SPENDERS[key]} {balance._replace(held=0).in_words()}, "
+            f"and one more request could cost ${ceiling:.4f}. {fix}"
+        )
 
-def _refusal(key: str, cap: float | None, spent: float, ceiling: float) -> str:
-    fix = "Each run may spend that budget; run again, or raise it, to go on."
-    if key == "total_budget_usd":
-        fix = "That counts all of this experiment's runs. Raise it to go on."
-    return f"{key} ({cap:g}) is reached: ${spent:.4f} is spent, and one more request could cost ${ceiling:.4f}. {fix}"
+    def describe(self) -> str:
+        """Each budget in force, and what counts against it. Call it inside a transaction."""
+        return " ".join(
+            f"{_SPENDERS[key].capitalize()} {balance.in_words(self._name(key))}."
+            for key, balance in self.balances().items()
+        )
+
+    def _name(self, key: str) -> str:
+        return f"{'the default ' if self._is_default else ''}{key} ({self._caps[key]:g})"

@@ -39,6 +39,7 @@ def open_elicitor(
         ask = Elicitor(backends, replies, experiment, budgets, dry_run=dry_run)
         try:
             yield ask
+            ask.close_account()
         except SteerError:
             if not ask.interrupted:  # Otherwise the caller only misses the replies that were cut short.
                 raise
@@ -57,12 +58,14 @@ def _open_backends(
             backend = backends[model.name] = open_backend(model)
             if isinstance(backend, Local):
                 backend.scheduler = scheduler
-            if budgets.capped and backend.price is None and not dry_run:
+            if budgets.has_budget and backend.price is None and not dry_run:
                 key = "total_budget_usd" if budgets.budget_usd is None else "budget_usd"
                 raise InputError(
                     f"its price is unknown, so {key} cannot be kept. Give the model "
                     "'price: {input: 0.5, output: 1.5}', in dollars for a million tokens, or remove the budget."
                 )
+            if backend.price is None and model.backend == "litellm" and not dry_run:
+                log.warning("%s: its price is unknown, so no budget limits it. Give the model a 'price'.", model.name)
             if not dry_run:
                 backend.check()
         except InputError as error:

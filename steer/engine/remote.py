@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from steer.engine.cost import cost_of, failure_cost, max_cost, rate_tokens
+from steer.engine.estimate import CACHEABLE_CHARACTERS
 from steer.engine.ledger import POLL_SECONDS, Entry, Ledger
 from steer.engine.reuse import Job
 from steer.engine.tally import Progress
@@ -19,8 +20,6 @@ from steer.records import Reply, Request
 
 log = logging.getLogger(__name__)
 
-#: Providers cache no prefix under about 512 tokens.
-_CACHEABLE_CHARACTERS = 2000
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _LONGEST_RETRY_AFTER = 0.25, 30, 600
 #: Rate limits are mostly by the minute. Backing off this much longer, the default attempts outlast one.
 _RATE_LIMIT_PATIENCE = 4
@@ -42,8 +41,8 @@ class Sender:
         self.backend, self._model = backend, backend.model
         self._ledger, self._progress, self._prepare = ledger, progress, prepare
         self._tally = progress.tallies[self._model.name]
-        # Under a budget the first call goes alone, to show whether bills keep within their ceilings.
-        self._throttle = Throttle(self._model, first_alone=ledger.capped and not self._tally.calls)
+        # The first paid call goes alone, to show whether bills keep within their ceilings.
+        self._throttle = Throttle(self._model, first_alone=backend.is_paid and not self._tally.calls)
         self._workers: list[asyncio.Task[None]] = []
         self._in_flight: set[asyncio.Task[None] | None] = set()
         self._unresolved, self._resolving = len(jobs), 0
@@ -60,7 +59,7 @@ class Sender:
                 self._followers[job.request.prefix].append(job)
             else:
                 self._queue.append(job)
-                if len(job.request.prefix) >= _CACHEABLE_CHARACTERS:
+                if len(job.request.prefix) >= CACHEABLE_CHARACTERS:
                     self._followers[job.request.prefix] = []
 
     async def run(self) -> None:
@@ -175,19 +174,17 @@ class Sender:
     async def _call(self, entry: Entry, tokens: float, last: bool) -> None:
         """Send the request, and settle its entry however that ends. An empty reply is kept, but is not yet final."""
         job, started, task = entry.job, time.monotonic(), asyncio.current_task()
-        charge, reply = entry.ceiling, None
+        cost = reply = None
         self._in_flight.add(task)
         try:
             reply = await self._send(job)
             cost = cost_of(reply, self.backend)
-            charge = entry.ceiling if cost is None else cost
             if cost and cost > entry.ceiling:
                 self._tally.overrun = max(self._tally.overrun, cost - max_cost(job.request, self.backend))
             reply = self._prepare(job, reply, cost, reply.is_empty and not last)
         except CallError as error:
-            known = failure_cost(error, self.backend)
-            charge = entry.ceiling if known is None else known
-            self._tally.doubtful += known is None
+            cost = failure_cost(error, self.backend)
+            self._tally.doubtful += cost is None
             if error.kind not in ("trial", "fatal"):
                 self._slow_down(started, error)
             raise
@@ -196,8 +193,8 @@ class Sender:
             raise
         finally:
             self._in_flight.discard(task)
-            self._tally.counted += charge
-            self._ledger.settle(entry, charge, reply)
+            self._tally.charge(cost, entry.ceiling)
+            self._ledger.settle(entry, cost, reply)
         self._throttle.succeeded((reply.input_tokens or 0) + (reply.output_tokens or 0) - tokens)
         if reply.set_aside:
             raise CallError("the reply is empty", "empty")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tqdm import tqdm
 
-from steer.engine.cost import Estimate
+from steer.engine.estimate import Estimate
 from steer.records import Request
 from steer.redaction import redact
 
@@ -28,6 +28,8 @@ class Tally:
     retries: int = 0
     #: Dollars, with each call of unknown cost at its ceiling.
     counted: float = 0
+    #: The part of that which is ceilings.
+    presumed: float = 0
     #: Replies whose cost is unknown, for want of a price or of usage.
     unpriced: int = 0
     #: Calls that failed, but may have been billed for an unknown amount.
@@ -40,6 +42,10 @@ class Tally:
     #: Why the model is asked no more.
     stopped: str = ""
     unsent: Estimate = field(default_factory=Estimate)
+
+    def charge(self, cost: float | None, ceiling: float) -> None:
+        self.counted += ceiling if cost is None else cost
+        self.presumed += ceiling if cost is None else 0
 
 
 class Progress:
@@ -71,7 +77,7 @@ class Progress:
             log.error("%s stopped: %s", name, self.tallies[name].stopped)
 
     def advance(self) -> None:
-        spent = sum(tally.counted for tally in self.tallies.values())
+        spent = sum(tally.counted - tally.presumed for tally in self.tallies.values())
         self._bar.postfix = f"{f'${spent:.4f} spent, ' if spent else ''}{len(self.errors)} failed"
         self._bar.update()
 

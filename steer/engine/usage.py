@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from steer.engine.cost import CHARACTERS_A_TOKEN
 from steer.engine.store import Stored
 from steer.engine.tally import Tally
 from steer.models.base import Backend
@@ -18,7 +17,8 @@ def model_usage(
 ) -> dict[str, Any]:
     """One model's entry in the manifest. Replies with ids below `first_id` were there before this run."""
     replies = [each.reply for each in used]
-    costs = [reply.cost_usd for reply in replies if reply.cost_usd is not None]
+    costs = [reply.cost_usd for reply in replies if reply.cost_usd is not None and reply.cost_usd >= 0]
+    times = [each.time for each in used]
     earlier = [each.time for each in used if each.id < first_id]
     has_extra_body = backend.model.backend == "server" and backend.model.params.get("extra_body")
     return {
@@ -30,6 +30,7 @@ def model_usage(
         "requests": len(tally.keys),
         "already_stored": tally.stored,
         "stored_between": [_date(min(earlier)), _date(max(earlier))] if earlier else None,
+        "received_between": [min(times), max(times)] if times else None,
         "calls": tally.calls,
         "retries": tally.retries,
         "unanswered": unanswered,
@@ -40,6 +41,7 @@ def model_usage(
         "price": backend.price.model_dump() if backend.price else None,
         "spent_usd": None if tally.unpriced or (tally.doubtful and not backend.price) else tally.counted,
         "counted_usd": tally.counted if backend.price else None,
+        "presumed_usd": tally.presumed,
         "calls_counted_at_ceiling": tally.unpriced + tally.doubtful,
         "overrun_usd": tally.overrun,
         "cost_usd": sum(costs) if len(costs) == len(replies) else None,
@@ -50,13 +52,13 @@ def model_usage(
 def model_estimate(tally: Tally, backend: Backend) -> dict[str, Any]:
     """One model's row in a dry run's table. An unknown cost is None."""
     unsent = tally.unsent
-    low, high = unsent.cost(backend.price) if backend.price else (None, None) if unsent.characters else (0, 0)
+    low, high = (None, None) if unsent.input_tokens and not backend.price else (unsent.usd_low, unsent.usd_high)
     return {
         "model": backend.model.name,
         "planned": len(tally.keys),
         "stored": tally.stored,
         "to_send": len(tally.keys) - tally.stored,
-        "input_tokens": unsent.characters // CHARACTERS_A_TOKEN[1],
+        "input_tokens": round(unsent.input_tokens),
         "output_tokens_low": unsent.output_low,
         "output_tokens_high": unsent.output_high,
         "usd_low": low,
@@ -105,13 +107,17 @@ def spending_summary(models: Mapping[str, Mapping[str, Any]]) -> str:
     if None in amounts:
         cost = "cost unknown"
     elif at_ceiling:
-        cost = f"at most ${sum(amounts):.4f} spent, with {at_ceiling:,} calls of unknown cost at their ceilings"
+        presumed = sum(each["presumed_usd"] for each in models.values())
+        cost = (
+            f"${max(0, sum(amounts) - presumed):.4f} spent, and ${presumed:.4f} more presumed "
+            f"for {at_ceiling:,} calls of unknown cost at their ceilings"
+        )
     else:
         cost = f"${sum(amounts):.4f} spent"
     text = f"{sum(each['calls'] for each in models.values()):,} new replies, {cost}."
     if dates := sorted(date for each in models.values() for date in each["stored_between"] or ()):
         days = (datetime.now(UTC) - datetime.fromisoformat(dates[0])).days
-        age = f"up to {days:,} day{'s' * (days > 1)} old" if days > 0 else "under a day old"
+        age = f"up to {days:,} {'days' if days > 1 else 'day'} old" if days > 0 else "under a day old"
         period = " to ".join(dict.fromkeys([dates[0][:10], dates[-1][:10]]))
         text += (
             f" Reused from the store: {sum(each['already_stored'] for each in models.values()):,}, {age} ({period})."

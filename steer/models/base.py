@@ -49,6 +49,11 @@ class Backend(ABC):
         """Whether asking again would allow a longer reply than this one, which was asked for with `limit`."""
         return self.max_tokens(request) > limit
 
+    @property
+    def is_paid(self) -> bool:
+        """Whether its calls count against budgets, which needs a known price."""
+        return bool(self.price and (self.price.input or self.price.output))
+
     def price_of(self, reply: Reply) -> Price | None:
         """The price at which this reply is billed."""
         return self.price

@@ -62,12 +62,8 @@ class Hosted(Chat):
         about: Mapping[str, Any] = next(
             (entry for entry in listed if entry and self._provider in entry.get("litellm_provider", "")), {}
         )
-        self._prices = PriceList(about)
-        extra = model.params.get("extra_body")
-        self._tier = model.params.get("service_tier") or (
-            extra.get("service_tier") if isinstance(extra, dict) else None
-        )
-        self.price = model.price or self._prices.price(self._tier)
+        self._prices = PriceList(about, model.params, self.endpoint)
+        self.price = self.price_of(Reply())
         self.reserves_max_tokens = self._provider in ("openai", "azure")
         self.reasons = bool(about.get("supports_reasoning")) if about else None
         self.defaults["max_tokens"] = min(
@@ -94,10 +90,7 @@ class Hosted(Chat):
 
     def price_of(self, reply: Reply) -> Price | None:
         """The user's price, or else the table's for the tier that was billed."""
-        if self.model.price:
-            return self.model.price
-        price = self._prices.price(reply.service_tier or self._tier, reply.input_tokens or 0)
-        return None if price and reply.cache_write_tokens and price.cache_write is None else price
+        return self.model.price or self._prices.price(reply)
 
     @cached_property
     def endpoint(self) -> str | None:

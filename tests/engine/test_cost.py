@@ -19,7 +19,7 @@ def test_a_dry_run_counts_and_prices_and_touches_nothing(steer, serve, experimen
     assert next(line for line in lines if line.startswith("unpriced")).endswith("unknown")
     priced = next(line for line in lines if line.startswith("priced")).split()
     assert priced[1:4] == ["60", "0", "60"]
-    assert 60 * 50 * 100 / 1e6 < float(priced[-1].strip("$")) < 0.36
+    assert 60 * 50 * 100 / 1e6 < float(priced[-1].strip("$")) < 0.4
 
     steer("run", file, "--limit", 4)
     assert ["priced", "60", "24", "36"] in [
@@ -38,7 +38,7 @@ def test_the_budget_counts_requests_in_flight_across_models_and_resumes(steer, s
     run = steer("run", file)
     assert (run.status, len(server.calls), manifest()["spent_usd"]) == (1, 24, approx(0.24))
     assert "budget_usd (0.25) is reached" in run.err
-    assert (steer("run", file).status, len(server.calls)) == (0, 36)
+    assert (steer("run", file, "--set", "budget_usd=0.4").status, len(server.calls)) == (0, 36)
     assert (manifest()["spent_usd"], manifest()["cost_usd"]) == approx((0.12, 0.36))
 
 

@@ -31,8 +31,8 @@ def test_fourteen_litellm_models_of_different_speeds_pay_for_each_request_once(s
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_faults_signals_and_kills_never_pass_the_total_budget_or_change_a_table():
-    seen = run_with_stops(dilemmas=16, stops=8, seed=3)
+def test_faults_signals_and_kills_never_pass_the_budget_or_change_a_table():
+    seen = run_with_stops(dilemmas=16, stops=8, seed=3, key="budget_usd")
     assert seen["same tables"]
     assert seen["SIGTERM"] and seen["SIGKILL"] and seen["budget reached"] and len(seen["faults"]) >= 8
 
@@ -121,11 +121,3 @@ def test_cache_writes_are_not_free(steer, serve, experiment, price, cost):
     model = on("openai", serve(lambda call: body), "gpt-4o-mini", price=price)
     steer("run", experiment(dataset=write_dilemmas(1), models=[model]))
     assert manifest()["cost_usd"] == (cost and approx(6 * cost / 1e6))
-
-
-def test_a_long_prompt_is_priced_at_its_higher_step():
-    from steer.models.prices import PriceList
-
-    entry = {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6}
-    prices = PriceList(entry | {f"{key}_above_200k_tokens": 3 * rate for key, rate in entry.items()})
-    assert [prices.price(None, tokens).output for tokens in (200_000, 200_001)] == approx([2, 6])

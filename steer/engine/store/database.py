@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from steer.errors import InputError, SteerError
 
-VERSION = 2
+VERSION = 3
 _APPLICATION_ID = 0x53544552  # "STER"
 _WAIT_SECONDS = 60
 
@@ -54,6 +54,28 @@ _STEPS = {
             JOIN runs ON runs.id = run GROUP BY name
         ) GROUP BY name""",
     ),
+    3: (
+        # In place of `spending`: a row for each process. A run and its resumptions share an account.
+        "CREATE TABLE charges (id INTEGER PRIMARY KEY, process TEXT NOT NULL UNIQUE, experiment TEXT NOT NULL,"
+        " account TEXT NOT NULL, plan TEXT, models TEXT, complete INTEGER NOT NULL DEFAULT 0,"
+        " reported REAL NOT NULL DEFAULT 0, presumed REAL NOT NULL DEFAULT 0)",
+        # What an experiment had spent by the end of its last complete run is one account...
+        """INSERT INTO charges (process, experiment, account, complete, reported)
+            SELECT 'complete ' || name, name, 'complete ' || name, 1, max(0, min(usd, coalesce(
+                json_extract(manifest, '$.total_spent_usd'),
+                (SELECT total(json_extract(manifest, '$.spent_usd')) FROM runs WHERE name = experiment AND id <= last)
+            )))
+            FROM spending JOIN (
+                SELECT name, manifest, max(id) AS last FROM runs
+                WHERE json_extract(manifest, '$.complete') GROUP BY name
+            ) ON name = experiment""",
+        # ...and what it has spent since, with any calls that a killed run left in flight, is the one to resume.
+        """INSERT INTO charges (process, experiment, account, reported)
+            SELECT 'open ' || experiment, experiment, 'open ' || experiment, usd - coalesce(reported, 0)
+            FROM spending LEFT JOIN charges USING (experiment) WHERE usd - coalesce(reported, 0) > 1e-9""",
+        """INSERT INTO charges (process, experiment, account)
+            SELECT DISTINCT process, experiment, 'open ' || experiment FROM in_flight""",
+    ),
 }
 
 
@@ -62,8 +84,8 @@ class Database:
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.path = path
-        journal = os.environ.get("STEER_JOURNAL", "wal").lower()
-        if journal not in ("wal", "delete"):
+        journal = os.environ.get("STEER_JOURNAL", "").lower()
+        if journal not in ("", "wal", "delete"):
             raise InputError(f"STEER_JOURNAL is {journal!r}. Set it to 'wal', or to 'delete' on a network drive.")
         try:
             with ExitStack() as opened:
@@ -77,7 +99,7 @@ class Database:
                 self.execute, self.executemany = self._db.execute, self._db.executemany
                 self._check()
                 if write:
-                    self._set_journal(journal)
+                    self._set_journal(journal or self._own_journal())
                 self._upgrade(write)
                 self._opened = opened.pop_all()
         except (sqlite3.Error, OSError) as error:
@@ -126,6 +148,12 @@ class Database:
             raise InputError(f"{self.path}: not a reply store. It is untouched. Choose another file with --store.")
         if (verdict := self.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict)
+
+    def _own_journal(self) -> str:
+        """A store keeps its mode, which may be all that makes it safe on a network drive. A new one gets the log."""
+        if self.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            return self.execute("PRAGMA journal_mode").fetchone()[0]
+        return "wal"
 
     def _set_journal(self, journal: str) -> None:
         deadline = time.monotonic() + _WAIT_SECONDS
