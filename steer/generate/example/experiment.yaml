@@ -30,7 +30,8 @@ controls: []
 # The least number of dilemmas in a value pair. It is this low only for the example: delete it to get 17.
 min_dilemmas: 4
 
-# The most that one run may spend, and that all runs together may. `steer run experiment.yaml --dry-run` estimates it.
+# The most dollars that a run and its resumptions may spend (10, if neither is set), and that all runs together may.
+# `steer run experiment.yaml --dry-run` estimates the cost.
 # budget_usd: 5
 # total_budget_usd: 20
 
