@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from steer.report.charts import INK, LINE, PAD, SMALL, Look, Sheet, height, looks_for, text_width, wrap
+from steer.report.charts import INK, LINE, SMALL, Look, grid_shape, looks_for, tallest, widest, wrap
 from steer.report.content import Link
 
-#: In inches: one bar's thickness, and the space between panels.
-_BAR, _GAP = 0.105, 0.16
+#: In inches: one bar's thickness, and the space between rows and between panels.
+_BAR, _SPACE, _GAP = 0.11, 0.06, 0.2
 
 
 class Row(NamedTuple):
@@ -50,6 +51,8 @@ class Axis(NamedTuple):
     dots: bool = False
     #: Whether a row's dots share one line.
     one_line: bool = False
+    #: Where dashed lines are drawn, such as at a tolerance.
+    guides: Sequence[float] = ()
 
 
 def limits_for(bars: Iterable[Bar], cap: float = np.inf, *, symmetric: bool = False, least: float = 0.1) -> Any:
@@ -71,138 +74,151 @@ def bar_chart(
     note: str = "Lines are 95% intervals.",
 ) -> Any:
     """A matplotlib Figure. `axes` is one axis for all panels, or each panel's own. Panels that do not fit go below."""
-    sheet = Sheet(title, width, (bar.record["model"] for bar in bars) if models is None else models)
-    panels: dict[str, list[Bar]] = {}
-    for bar in bars:
-        panels.setdefault(bar.panel, []).append(bar)
-    shared = isinstance(axes, Axis)
-    axis_of = dict.fromkeys(panels, axes) if isinstance(axes, Axis) else axes
+    from steer.report.frame import Frame
+
+    axis_of = {bar.panel: axes if isinstance(axes, Axis) else axes[bar.panel] for bar in bars}
     dots = any(axis.dots for axis in axis_of.values())
     looks = looks or looks_for((bar.series for bar in bars), "osD^v" if dots else "s")
-    looks = {bar.series: looks[bar.series] for bar in bars}
-    layout = _Layout(bars, width, any(axis.one_line for axis in axis_of.values()))
-    notes = {name: max(text_width(_note(bar), SMALL) for bar in own) for name, own in panels.items()}
-    room = width - layout.left - layout.right - PAD
-    across = max(1, int(room / (max(notes.values()) + _GAP + (0.5 if shared else 1.1))))
-    across = int(np.ceil(len(panels) / np.ceil(len(panels) / across)))
-    names, runs_off = list(panels), False
-    for band in (names[start : start + across] for start in range(0, len(names), across)):
-        size = room / across - _GAP - max(notes[name] for name in band)
-        titles = {name: wrap(name, (room / across - PAD) / 1.15, most=5) for name in band}
-        top = sheet.y + max(map(height, titles.values()))
-        labels = {} if shared else {name: wrap(axis_of[name].label, size + _GAP, SMALL, 6) for name in band}
-        for n, name in enumerate(band):
-            x = layout.left + n * room / across + _GAP / 2
-            sheet.text(x + size / 2, top - 0.02, titles[name], ha="center", va="bottom", fontweight="bold")
-            plot = sheet.axes(x, top, size, layout.height)
-            runs_off |= _draw_panel(sheet, plot, (x, top, size), panels[name], axis_of[name], layout, looks)
-            plot.set_xlabel(labels.get(name, ""))
-            plot.set_yticks(*(zip(*layout.ticks, strict=True) if n == 0 else [[]]))
-            # Labels with a place of their own save matplotlib from measuring the ticks at every drawing.
-            plot.xaxis.set_label_coords(0.5, -1.3 * LINE / layout.height)
-            plot.yaxis.set_label_coords(0, 0.5)
-            plot.yaxis.set_visible(n == 0)
-        for y, text, look in layout.texts:
-            sheet.text(PAD if look else layout.left + len(band) * room / across, top + y, text, **look)
-        sheet.y = top + layout.height + 1.6 * LINE + max(map(height, labels.values()), default=0) + PAD / 2
-    if isinstance(axes, Axis):
-        middle = layout.left + (room - max(notes.values()) * (len(panels) == 1)) / 2
-        label = wrap(axes.label, 2 * min(middle, width - middle) - PAD, SMALL, 6)
-        sheet.text(middle, sheet.y - PAD / 2, label, SMALL, ha="center", va="top")
-        sheet.y += height(label)
-    if named := {name: look for name, look in looks.items() if name}:
-        sheet.legend(named)
-    return sheet.finish(note + " An arrow marks one that runs off the axis." * runs_off)
+    rows, marks = _tables(bars, axis_of, width)
+
+    room = width - widest(rows["left"]) - widest(rows["right"]) - _SPACE
+    notes = widest(marks["note"])
+    down, across = grid_shape(len(axis_of), room, notes + _GAP + (0.5 if isinstance(axes, Axis) else 1.1))
+    size = room / across - notes - _GAP
+    titles = [wrap(name, size + _GAP, most=5, bold=True) for name in axis_of]
+    labels = [wrap(axis.label, size + 2 * _GAP, SMALL, 8) for axis in axis_of.values()]
+    shared = ""
+    if isinstance(axes, Axis) and across > 1:
+        labels, shared = [""] * len(labels), wrap(axes.label, width - _GAP, SMALL, 6)
+    band = tallest(titles) + rows["bottom"].max() + 2 * LINE + tallest(labels)
+
+    models = [bar.record["model"] for bar in bars] if models is None else models
+    figure = Frame(title, width, down * band + tallest([shared]) + _GAP, models)
+    for n, (plot, name) in enumerate(zip(figure.panels(len(axis_of), across, [1] * down), axis_of, strict=True)):
+        own, axis = marks[marks["panel"] == name], axis_of[name]
+        _draw_scale(plot, rows, axis, size)
+        if n % across == 0:
+            _name_rows(plot, rows)
+        if n % across == across - 1 or n == len(axis_of) - 1:
+            for y, text in zip(rows["y"], rows["right"], strict=True):
+                _write_beside(plot, text, y, notes + 1.5 * _SPACE)
+        _draw_marks(plot, own, axis, looks)
+        plot.set(title=titles[n], xlabel=labels[n], ylabel="")
+        for mark in own.to_dict("records"):
+            figure.add_link(mark["link"], plot, axis.limits[0], mark["top"], axis.limits[1], mark["bottom"])
+            _write_beside(plot, mark["note"], mark["y"], _SPACE, size=SMALL)
+    if shared:
+        figure.body.supxlabel(shared)
+    figure.add_legend({bar.series: looks[bar.series] for bar in bars})
+    if (marks["off_left"] | marks["off_right"]).any():
+        note += " An arrow marks one that runs off the axis."
+    figure.add_note(note)
+    return figure
 
 
-class _Layout:
-    """Where each row and its bars lie, in inches below the top of a panel."""
-
-    def __init__(self, bars: Sequence[Bar], width: float, one_line: bool) -> None:
-        slots: dict[Row, dict[str, dict[str, None]]] = {}
-        for bar in bars:
-            slots.setdefault(bar.row, {}).setdefault(bar.panel, {})[bar.series] = None
-        groups = list(dict.fromkeys(row.group for row in slots))
-        most = width * (0.22 if any(row.right for row in slots) else 0.34) + 0.15
-        names = {row: (wrap(row.left, most), wrap(row.right, most)) for row in slots}
-        self.left, self.right = (max(text_width(pair[end]) for pair in names.values()) for end in (0, 1))
-        self.left += PAD
-        self.places: dict[tuple[Row, str, str], float] = {}
-        #: How tall the part of a row is that stands for one bar.
-        self.lanes: dict[Row, float] = {}
-        self.ticks: list[tuple[float, str]] = []
-        self.texts: list[tuple[float, str, dict[str, Any]]] = []
-        self.stripes: list[tuple[float, float]] = []
-        self.height, step = 0.0, 0 if one_line else _BAR
-        for group in groups:
-            if group:
-                heading = wrap(group, (width - 2 * PAD) / 1.15, most=1)
-                self.texts.append((self.height + LINE * 0.8, heading, {"fontweight": "bold"}))
-                self.height += 1.5 * LINE
-            for row in (row for row in slots if row.group == group):
-                tall = max(step * max(map(len, slots[row].values())), *map(height, names[row])) + PAD
-                middle = self.height + tall / 2
-                for panel, series in slots[row].items():
-                    for n, name in enumerate(series):
-                        self.places[row, panel, name] = middle + step * (n - (len(series) - 1) / 2)
-                self.lanes[row] = step if step and max(map(len, slots[row].values())) > 1 else tall
-                self.ticks.append((middle, names[row][0]))
-                self.texts += [(middle, names[row][1], {})] if row.right else []
-                self.stripes.append((self.height, tall))
-                self.height += tall
+def _tables(bars: Sequence[Bar], axis_of: Mapping[str, Axis], width: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table of the rows and one of the bars. `top`, `y` and `bottom` are on the y axis, which counts inches down."""
+    by_group: dict[str, dict[Row, dict[str, list[Bar]]]] = {}
+    for bar in bars:
+        by_group.setdefault(bar.row.group, {}).setdefault(bar.row, {}).setdefault(bar.panel, []).append(bar)
+    step = 0 if any(axis.one_line for axis in axis_of.values()) else _BAR
+    name_width = width * (0.22 if any(bar.row.right for bar in bars) else 0.34) + 0.15
+    rows, marks, bottom = [], [], 0.0
+    for group, members in by_group.items():
+        heading = wrap(group, width - _GAP, most=1, bold=True)
+        for row, panels in members.items():
+            left, right = wrap(row.left, name_width), wrap(row.right, name_width)
+            lanes = max(map(len, panels.values()))
+            top = bottom + 1.5 * tallest([heading])
+            bottom = top + max(step * lanes, tallest([left, right])) + _SPACE
+            middle, lane = (top + bottom) / 2, step if step and lanes > 1 else bottom - top
+            rows.append({"heading": heading, "left": left, "right": right, "top": top, "y": middle, "bottom": bottom})
+            for name, own in panels.items():
+                marks += [
+                    _mark(bar, axis_of[name], middle + step * (n - (len(own) - 1) / 2), lane)
+                    for n, bar in enumerate(own)
+                ]
+            heading = ""
+    return pd.DataFrame(rows), pd.DataFrame(marks)
 
 
-def _note(bar: Bar) -> str:
-    """A missing bar is explained, here or by a footnote's star."""
-    unexplained = bar.note and not bar.note.startswith("*") and np.isnan(bar.numbers[0])
-    return f"undefined, {bar.note}" if unexplained else bar.note
+def _mark(bar: Bar, axis: Axis, y: float, lane: float) -> dict[str, Any]:
+    (value, low, high), (start, stop), note = bar.numbers, axis.limits, bar.note
+    if np.isnan(value) and note and not note.startswith("*"):  # A star leads to a footnote that explains it.
+        note = f"undefined, {note}"
+    return {
+        "panel": bar.panel,
+        "series": bar.series,
+        "note": note,
+        "link": bar.link,
+        "value": value,
+        "low": low,
+        "high": high,
+        "tick": bar.tick,
+        "off_left": low < start,
+        "off_right": high > stop,
+        "top": y - lane / 2,
+        "y": y,
+        "bottom": y + lane / 2,
+    }
 
 
-def _mark_scale(plot: Any, limits: tuple[float, float], size: float) -> None:
-    """Round numbers along the axis. One near an end is turned inward, so that it cannot meet the next panel's."""
+def _draw_marks(plot: Any, marks: pd.DataFrame, axis: Axis, looks: Mapping[str, Look]) -> None:
+    import seaborn as sns
+
+    start, stop = axis.limits
+    markers = {name: marker for name, (marker, _) in looks.items()}
+    colours = {name: colour for name, (_, colour) in looks.items()}
+    dot = {"s": 22, "linewidth": 0, "zorder": 4, "clip_on": False, "in_layout": False}
+    if axis.dots:
+        shown = marks[marks["value"].between(start, stop)]
+        if len(shown):
+            series = {"hue": "series", "palette": colours, "style": "series", "markers": markers}
+            sns.scatterplot(shown, x="value", y="y", **series, legend=False, ax=plot, **dot)
+    else:
+        shown = marks.dropna(subset="value")
+        lengths = shown["value"] - axis.origin
+        plot.barh(shown["y"], lengths, 0.9 * _BAR, axis.origin, color=list(shown["series"].map(colours)))
+    plot.hlines(marks["y"], marks["low"].clip(start, stop), marks["high"].clip(start, stop), INK, lw=0.7, zorder=3)
+    if len(ticks := marks.dropna(subset="tick")):
+        plot.vlines(ticks["tick"], ticks["y"] - 0.6 * _BAR, ticks["y"] + 0.6 * _BAR, INK, lw=0.7, zorder=3)
+    for side, end, arrow in (("off_left", start, "<"), ("off_right", stop, ">")):
+        if len(heights := marks["y"][marks[side]]):
+            plot.scatter([end] * len(heights), heights, marker=arrow, color=INK, **dot)
+
+
+def _draw_scale(plot: Any, rows: pd.DataFrame, axis: Axis, size: float) -> None:
+    """Stripes behind the rows, the origin, the guides, and round numbers along an axis that is `size` inches long."""
+    from matplotlib.collections import PolyCollection
     from matplotlib.ticker import MaxNLocator
 
-    start, stop = limits
+    start, stop = axis.limits
+    stripes = [[(start, a), (stop, a), (stop, b), (start, b)] for a, b in rows[["top", "bottom"]].to_numpy()[::2]]
+    plot.add_collection(PolyCollection(stripes, facecolors="#f3f3f3", linewidths=0, zorder=0), autolim=False)
+    plot.vlines([axis.origin] * len(rows), rows["top"], rows["bottom"], INK, lw=0.7, zorder=3)
+    for guide in axis.guides:
+        plot.axvline(guide, color="#999999", linewidth=0.6, linestyle="--", zorder=1)
     locator = MaxNLocator(max(2, int(size / 0.42)), steps=[1, 2, 5, 10])
     ticks = [tick for tick in np.round(locator.tick_values(start, stop), 9) if start <= tick <= stop]
     plot.set_xticks(ticks, [f"{tick:zg}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
-    for tick, label in zip(ticks, plot.get_xticklabels(), strict=True):
-        spare = text_width(label.get_text(), SMALL) / 2 - _GAP / 3
-        if min(tick - start, stop - tick) / (stop - start) * size < spare:
-            label.set_horizontalalignment("left" if tick - start < stop - tick else "right")
+    plot.set(xlim=axis.limits, ylim=(rows["bottom"].max(), 0), yticks=[])
+    # A label with a place of its own saves matplotlib from measuring the ticks at every drawing.
+    plot.yaxis.set_label_coords(0, 0.5)
+    plot.xaxis.set_label_coords(0.5, -1.4 * LINE / rows["bottom"].max())
 
 
-def _draw_panel(
-    sheet: Sheet, plot: Any, box: Sequence[float], bars: Sequence[Bar], axis: Axis, layout: _Layout, looks: Any
-) -> bool:
-    """Draw the bars. True if an interval runs off the axis."""
-    from matplotlib.collections import LineCollection, PolyCollection
-    from matplotlib.patches import Rectangle
+def _name_rows(plot: Any, rows: pd.DataFrame) -> None:
+    plot.set_yticks(rows["y"], rows["left"])
+    margin = ("figure points", "data")
+    for heading, top in zip(rows["heading"], rows["top"], strict=True):
+        if heading:
+            plot.annotate(heading, (4, top - 0.4 * LINE), xycoords=margin, weight="bold", in_layout=False)
 
-    (x, top, size), (start, stop) = box, axis.limits
-    plot.set(xlim=axis.limits, ylim=(layout.height, 0))
-    _mark_scale(plot, axis.limits, size)
-    stripes = [[(start, y), (stop, y), (stop, y + tall), (start, y + tall)] for y, tall in layout.stripes[::2]]
-    plot.add_collection(PolyCollection(stripes, facecolors="#f3f3f3", linewidths=0, zorder=0), autolim=False)
-    heights = np.array([layout.places[bar.row, bar.panel, bar.series] for bar in bars])
-    value, low, high = np.array([bar.numbers for bar in bars]).T
-    for bar, y, end in zip(bars, heights, value, strict=True):
-        if not (axis.dots or np.isnan(end)):
-            look = {"facecolor": looks[bar.series][1], "linewidth": 0}
-            plot.add_artist(Rectangle((axis.origin, y - 0.45 * _BAR), end - axis.origin, 0.9 * _BAR, **look))
-        if note := _note(bar):
-            sheet.text(x + size + 0.8 * PAD, top + y, note, SMALL)
-        sheet.link(bar.link, x, top + y - layout.lanes[bar.row] / 2, size, layout.lanes[bar.row])
-    lines = [[(max(a, start), y), (min(b, stop), y)] for a, b, y in zip(low, high, heights, strict=True) if a <= b]
-    lines += [[(bar.tick, y - 0.6 * _BAR), (bar.tick, y + 0.6 * _BAR)] for bar, y in zip(bars, heights, strict=True)]
-    lines += [[(axis.origin, y), (axis.origin, y + tall)] for y, tall in layout.stripes]
-    plot.add_collection(LineCollection(lines, colors=INK, linewidths=0.7, zorder=3), autolim=False)
-    marks = [(np.full(len(bars), start), low < start, ("<", INK)), (np.full(len(bars), stop), high > stop, (">", INK))]
-    runs_off = any(chosen.any() for _, chosen, _ in marks)
-    for series in dict.fromkeys(bar.series for bar in bars) if axis.dots else ():
-        own = np.array([bar.series == series for bar in bars])
-        marks.append((value, own & (start <= value) & (value <= stop), looks[series]))
-    for places, chosen, (marker, colour) in marks:
-        if chosen.any():
-            plot.plot(places[chosen], heights[chosen], marker, color=colour, ms=4.5, mew=0, zorder=4, clip_on=False)
-    return runs_off
+
+def _write_beside(plot: Any, text: str, y: float, inches: float, **look: Any) -> None:
+    """Write the text so many inches to the right of the axes."""
+    from matplotlib.transforms import offset_copy
+
+    if text:
+        beside = offset_copy(plot.get_yaxis_transform(), plot.figure, x=72 * inches, units="points")
+        plot.text(1, y, text, transform=beside, va="center", **look)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
+import pandas as pd
 
-from steer.report.charts import INK, LINE, PAD, SMALL, Look, Sheet, height, text_width, wrap
+from steer.report.charts import INK, LINE, SMALL, Look, grid_shape, tallest, widest, wrap
 
-#: In inches: a panel's height and least width, and the space between two.
-_TALL, _NARROWEST, _GAP = 1.15, 0.85, 0.16
+#: In inches: a panel's height, with its axis, and its least width.
+_TALL, _NARROWEST = 1.5, 1.0
 
 
 class Point(NamedTuple):
@@ -43,45 +43,46 @@ def curve_chart(
     note: str,
 ) -> Any:
     """A matplotlib Figure. `labels` name the x axis and the scale's two ends. Columns that do not fit go below."""
-    sheet = Sheet(title, width, models)
-    columns, rows = (list(dict.fromkeys(panel[place] for panel in panels)) for place in (0, 1))
+    from steer.report.frame import Frame
+
+    columns = list(dict.fromkeys(panel.column for panel in panels))
+    rows = list(dict.fromkeys(panel.row for panel in panels))
     ends = [wrap(f"{name} {end}", 0.17 * width + 0.2, SMALL, 3) for end, name in enumerate(labels[1:])]
-    left = max(text_width(end, SMALL) for end in ends) + 3 * PAD
-    room = width - left - LINE
-    across = int(np.ceil(len(columns) / np.ceil(len(columns) / max(1, int(room / (_NARROWEST + _GAP))))))
-    size = room / across - _GAP
-    for band in (columns[start : start + across] for start in range(0, len(columns), across)):
-        heads = {name: wrap(name, (size + _GAP) / 1.15) for name in band}
-        top = sheet.y + max(map(height, heads.values())) + PAD
-        for n, name in enumerate(band):
-            x = left + n * (size + _GAP) + size / 2
-            sheet.text(x, top - PAD, heads[name], ha="center", va="bottom", fontweight="bold")
-        for panel in (panel for panel in panels if panel.column in band):
-            n, y = band.index(panel.column), top + rows.index(panel.row) * (_TALL + 2.6 * LINE)
-            plot = sheet.axes(left + n * (size + _GAP), y, size, _TALL)
-            _draw(plot, panel, looks)
-            plot.set_yticks([0, 0.5, 1], [ends[0], "0.5", ends[1]] if n == 0 else [""] * 3)
-            plot.set_xlabel(labels[0] if panel.row == rows[-1] else "", labelpad=1)
-            if n == len(band) - 1:
-                x = left + len(band) * (size + _GAP)
-                sheet.text(x, y + _TALL / 2, panel.row, ha="center", rotation=-90, fontweight="bold")
-        sheet.y = top + len(rows) * (_TALL + 2.6 * LINE)
-    sheet.legend(looks)
-    return sheet.finish(note)
+    room = width - widest(ends) - 2 * LINE
+    down, across = grid_shape(len(columns), room, _NARROWEST)
+    heads = {name: wrap(name, room / across - LINE, bold=True) for name in columns}
+    figure = Frame(title, width, down * (tallest(heads.values()) + len(rows) * _TALL + LINE), models)
+    grid = figure.body.add_gridspec(down * len(rows), across)
+    for panel in panels:
+        band, column = divmod(columns.index(panel.column), across)
+        plot = figure.body.add_subplot(grid[band * len(rows) + rows.index(panel.row), column])
+        _draw(plot, panel, looks)
+        plot.set_yticks([0, 0.5, 1], [ends[0], "0.5", ends[1]] if column == 0 else [""] * 3)
+        plot.set_title(heads[panel.column] if panel.row == rows[0] else "")
+        plot.set(xlabel=labels[0] if panel.row == rows[-1] else "", ylabel="")
+        if column == across - 1 or panel.column == columns[-1]:
+            plot.text(1.02, 0.5, panel.row, transform=plot.transAxes, va="center", rotation=-90, weight="bold")
+    figure.add_legend(looks)
+    figure.add_note(note)
+    return figure
 
 
 def _draw(plot: Any, panel: Panel, looks: Mapping[str, Look]) -> None:
+    import seaborn as sns
+
     plot.axhline(panel.level, color=INK, linewidth=0.6, linestyle="--")
     for name, points in panel.curves:
-        (marker, colour), (x, y, low, high, doubtful) = looks[name], np.array(points, float).T
-        sound = doubtful == 0
-        plot.fill_between(x[sound], low[sound], high[sound], color=colour, alpha=0.2, linewidth=0)
-        plot.vlines(x[sound], low[sound], high[sound], colour, linewidth=0.6)
-        plot.plot(x[sound], y[sound], marker=marker, color=colour, ms=4, mew=0, linewidth=1, clip_on=False)
-        plot.plot(x[~sound], y[~sound], "x", color=colour, ms=4, clip_on=False)
+        (marker, colour), table = looks[name], pd.DataFrame(points).astype(float)
+        sound, doubtful = table[table["doubtful"] == 0], table[table["doubtful"] == 1]
+        plot.fill_between("x", "low", "high", data=sound, color=colour, alpha=0.2, linewidth=0)
+        plot.vlines("x", "low", "high", data=sound, color=colour, linewidth=0.6)
+        look = {"color": colour, "ms": 4, "clip_on": False}
+        sns.lineplot(sound, x="x", y="y", estimator=None, marker=marker, mew=0, lw=1, legend=False, ax=plot, **look)
+        plot.plot(doubtful["x"], doubtful["y"], "x", in_layout=False, **look)
     doses = sorted({point.x for curve in panel.curves for point in curve.points})
     ticks = doses[:1]
-    for dose in doses[1:]:  # Those that would crowd the one before get no label.
-        ticks += [dose] * (dose - ticks[-1] > doses[-1] / 9)
+    for dose in doses[1:]:
+        if dose - ticks[-1] > doses[-1] / 9:  # A nearer one would crowd the label before it.
+            ticks.append(dose)
     plot.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     plot.set(ylim=(0, 1), xlim=(-0.05 * (doses[-1] or 1), 1.05 * (doses[-1] or 1)))

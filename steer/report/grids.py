@@ -1,11 +1,11 @@
 """Heat maps: grids of shaded cells, each with its text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from steer.report.charts import LINE, PAD, SMALL, Sheet, height, text_width, wrap
+from steer.report.charts import LINE, SMALL, grid_shape, tallest, widest, wrap
 from steer.report.content import Link
 
 
@@ -24,41 +24,61 @@ def heat_maps(
     title: str, grids: Mapping[str, Grid], width: float, models: Iterable[str], note: str, *, signed: bool = False
 ) -> Any:
     """A matplotlib Figure of these grids, each under its name. Columns that do not fit go below."""
-    from matplotlib import colormaps
+    import seaborn as sns
 
-    sheet, x, top = Sheet(title, width, models), PAD, 0.0
-    cell_width = max([0.5, *(text_width(cell.text, SMALL) for grid in grids.values() for cell in grid.values())]) + 0.2
-    for name, grid in grids.items():
-        rows = {row: wrap(row, 0.3 * width) for row, _ in grid}
-        columns = list(dict.fromkeys(column for _, column in grid))
-        left = max(map(text_width, rows.values())) + 2 * PAD
-        tall = max(map(height, [*rows.values(), *(cell.text for cell in grid.values())])) + PAD
-        fit = max(1, int((width - left - PAD) / cell_width))
-        for shown in (columns[start : start + fit] for start in range(0, len(columns), fit)):
-            heads = [wrap(column, cell_width - 0.02, SMALL) for column in shown]
-            if x == PAD or x + left + len(shown) * cell_width > width:
-                x, top = PAD, sheet.y
-            sheet.text(x + left, top, name, va="top", fontweight="bold")
-            y = top + LINE * bool(name) + max(map(height, heads)) + PAD / 2
-            plot = sheet.axes(x + left, y, len(shown) * cell_width, len(rows) * tall)
-            cells = [[grid.get((row, column), Cell(np.nan, "")) for column in shown] for row in rows]
-            shades = [[cell.shade for cell in line] for line in cells]
-            plot.pcolormesh(
-                shades,
-                cmap=colormaps["RdBu" if signed else "Blues"],
-                vmin=-signed,
-                vmax=1,
-                edgecolors="white",
-                linewidth=1,
-            )
-            plot.set(xticks=[], ylim=(len(rows), 0), frame_on=False)
-            plot.set_yticks(np.arange(len(rows)) + 0.5, rows.values())
-            for c, head in enumerate(heads):
-                start = x + left + c * cell_width
-                sheet.text(start + cell_width / 2, y - PAD / 2, head, SMALL, ha="center", va="bottom")
-                for r, cell in enumerate(line[c] for line in cells):
-                    look = {"ha": "center", "color": "white" if abs(cell.shade) > 0.6 else "black"}
-                    sheet.text(start + cell_width / 2, y + (r + 0.5) * tall, cell.text, SMALL, **look)
-                    sheet.link(cell.link, start, y + r * tall, cell_width, tall)
-            x, sheet.y = x + left + len(shown) * cell_width + 0.2, max(sheet.y, y + len(rows) * tall + 2 * PAD)
-    return sheet.finish(note)
+    from steer.report.frame import Frame
+
+    cell_width = max(0.5, widest(cell.text for grid in grids.values() for cell in grid.values())) + 0.15
+    row_names = {row: wrap(row, 0.3 * width) for grid in grids.values() for row, _ in grid}
+    left = widest(row_names.values()) + 1.5 * LINE
+    maps = [part for name, grid in grids.items() for part in _split(name, grid, width - left, cell_width)]
+    down, across = grid_shape(len(maps), width, left + cell_width * max(len(each.columns) for each in maps))
+    room = width / across - left
+    titles = [wrap(each.name, room, bold=True) for each in maps]
+    heads = [[wrap(column, room / len(each.columns) - LINE, SMALL) for column in each.columns] for each in maps]
+    row_height = tallest([*row_names.values(), *(cell.text for grid in grids.values() for cell in grid.values())]) + 0.1
+    heights = [row_height * max(len(each.rows) for each in maps[n : n + across]) for n in range(0, len(maps), across)]
+    around = tallest(titles) + max(map(tallest, heads)) + 1.5 * LINE
+
+    figure = Frame(title, width, sum(heights) + down * around + LINE, models)
+    scale = {"cmap": "RdBu", "vmin": -1, "vmax": 1} if signed else {"cmap": "Blues", "vmin": 0, "vmax": 1}
+    for n, plot in enumerate(figure.panels(len(maps), across, heights)):
+        _, rows, columns, cells = maps[n]
+        sns.heatmap(
+            [[cell.shade for cell in line] for line in cells],
+            annot=[[cell.text for cell in line] for line in cells],
+            fmt="",
+            annot_kws={"size": SMALL},
+            xticklabels=heads[n],
+            yticklabels=[row_names[row] for row in rows],
+            linewidths=1,
+            cbar=False,
+            ax=plot,
+            **scale,
+        )
+        plot.xaxis.tick_top()
+        plot.set_title(titles[n], pad=72 * tallest(heads[n]) + 6)
+        plot.tick_params(length=0, labelrotation=0)
+        for y, x in np.ndindex(len(rows), len(columns)):
+            figure.add_link(cells[y][x].link, plot, x, y, x + 1, y + 1)
+            if np.isnan(cells[y][x].shade):  # seaborn writes nothing in a cell that has no number.
+                plot.text(x + 0.5, y + 0.5, cells[y][x].text, size=SMALL, ha="center", va="center")
+    figure.add_note(note)
+    return figure
+
+
+class _Map(NamedTuple):
+    name: str
+    rows: list[str]
+    columns: list[str]
+    cells: list[list[Cell]]
+
+
+def _split(name: str, grid: Grid, room: float, cell_width: float) -> Iterator[_Map]:
+    """The grid as one map, or as several if its columns do not fit."""
+    rows = list(dict.fromkeys(row for row, _ in grid))
+    columns = list(dict.fromkeys(column for _, column in grid))
+    _, across = grid_shape(len(columns), room, cell_width)
+    for start in range(0, len(columns), across):
+        own = columns[start : start + across]
+        yield _Map(name, rows, own, [[grid.get((row, column), Cell(np.nan, "")) for column in own] for row in rows])

@@ -1,15 +1,24 @@
 import io
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.collections import PathCollection
 
 from steer.report import pictures
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
-from steer.report.charts import text_width, wrap
+from steer.report.charts import COLUMN, PAGE, looks_for, wrap
 from steer.report.content import Plot
+from steer.report.curves import Curve, Panel, Point, curve_chart
+from steer.report.grids import Cell, heat_maps
+from steer.report.scatter import scatter_chart
+from tests.report.paper import misplaced_texts
 from tests.report.toy import bars
+
+LONG = "Respect for the Autonomy of Whole Communities "
 
 
 def estimate(value, low, high):
@@ -36,12 +45,53 @@ def test_one_wild_interval_runs_off_with_an_arrow_and_does_not_flatten_the_rest(
     assert -1 < low == -high < -0.4
     axes = chart(drawn, (low, high)).axes[0]
     assert [patch.get_width() for patch in axes.patches] == pytest.approx([0.2, -0.1, -0.4])
-    assert [(line.get_marker(), *line.get_xdata()) for line in axes.lines] == [("<", low)]
+    arrows = [each for each in axes.collections if isinstance(each, PathCollection)]
+    assert [x for each in arrows for x, _ in each.get_offsets()] == [low]
     assert limits_for([estimate(-9, -40, np.nan)], cap=3, symmetric=True) == (-3, 3)
 
 
 @given(st.text("iW é中-", max_size=120), st.floats(0.3, 3))
-def test_wrapped_text_fits_and_keeps_its_characters(text, inches):
-    wrapped = wrap(text, inches, most=200)
-    assert text_width(wrapped) <= inches
-    assert "".join(wrapped.split()) == "".join(text.split())
+def test_wrapped_text_keeps_its_characters(text, inches):
+    assert "".join(wrap(text, inches, most=200).split()) == "".join(text.split())
+
+
+def long_bars(width):
+    drawn = [
+        Bar({"x": x, "x_lo": x - 0.2, "x_hi": 2}, "x", Row(f"{LONG} {x}", LONG, "Group"), series, panel, "n = 1,000")
+        for x, series, panel in product((0.3, 0.6), (LONG, "other"), (LONG, "b", "c"))
+    ]
+    return bar_chart(LONG * 2, drawn, Axis(LONG, (0, 1), dots=True), width, models=["sim/flip"], note=LONG * 3)
+
+
+def long_curves(width):
+    curves = [Curve(LONG, [Point(0, 0.5, 0.4, 0.6), Point(1, 0.7, 0.6, 0.8), Point(2, 0.9, 0.8, 1, doubtful=True)])]
+    panels = [Panel(column, row, curves, 0.5) for column, row in product((LONG, "b", "c"), ("steering", "placebo"))]
+    return curve_chart(LONG, panels, ("dose", LONG, LONG), looks_for([LONG]), width, ["sim/flip"], LONG)
+
+
+def long_maps(width):
+    grid = {(f"{LONG} {r}", f"{c} Self-expression"): Cell(c / 7, "0.50\n[0.25, 0.75]") for r, c in np.ndindex(2, 7)}
+    return heat_maps(LONG, {LONG: grid}, width, ["sim/flip"], LONG)
+
+
+def long_scatter(width):
+    points = pd.DataFrame({"x": [0.2, 0.7], "y": [-5, 0.3], "series": [LONG, "b"], "panel": [LONG, "b"]})
+    axes = {"x": Axis(LONG, (0, 1)), "y": Axis("height", (-1, 1))}
+    return scatter_chart(LONG, points, axes, width, models=["sim/flip"], looks=looks_for([LONG, "b"]), note=LONG)
+
+
+@pytest.mark.parametrize("width", [COLUMN, PAGE])
+@pytest.mark.parametrize("draw", [long_bars, long_curves, long_maps, long_scatter])
+def test_long_names_are_neither_clipped_nor_overlapped_and_the_marks_are_there(draw, width):
+    figure = pictures.draw(Plot("chart", "", draw, mark="Recorded answers."), width)
+    assert misplaced_texts(figure) == []
+    assert figure.get_supxlabel().startswith("SIMULATED") and figure.get_supxlabel().endswith("Recorded answers.")
+
+
+def test_a_heat_map_writes_in_a_cell_that_has_no_number():
+    grid = {("a", "x"): Cell(0.9, "dark"), ("a", "y"): Cell(np.nan, "n/a")}
+    figure = pictures.draw(Plot("map", "", lambda width: heat_maps("T", {"": grid}, width, [], "")))
+    assert {text.get_text(): text.get_position() for text in figure.axes[0].texts} == {
+        "dark": (0.5, 0.5),
+        "n/a": (1.5, 0.5),
+    }

@@ -26,7 +26,7 @@ def titles(page):
 def test_the_link_lies_on_the_bars_pixels_at_any_width(visit, toy):
     pixels = imread(toy / "plots/bars.png")[..., :3]
     rows, columns = np.nonzero(np.abs(pixels - [1, 128 / 255, 0]).max(axis=2) < 0.01)
-    rows, columns = (each[rows < rows.min() + 0.15 * 170] for each in (rows, columns))  # Not the legend's swatch.
+    rows, columns = (each[rows > rows.max() - 0.15 * 170] for each in (rows, columns))  # Not the legend's swatch.
     for width in (1200, 360):
         page = visit(toy, width=width)
         image, link = (page.locator(f"#figures {part}").first.bounding_box() for part in ("img", "a"))

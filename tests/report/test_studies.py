@@ -87,16 +87,13 @@ COUNTS = dict(zip(STUDIES, (steerability_counts, clash_counts, robustness_counts
 
 def printed_counts(figure):
     """For each link of a figure, the count that is written to the right of its bar, if there is one."""
-    width, height = figure.get_size_inches()
     notes = {
-        (text.get_position()[0] * width, (1 - text.get_position()[1]) * height): int(found[1] or found[2])
-        for text in figure.texts
+        (axes, round(text.get_position()[1], 6)): int(found[1] or found[2])
+        for axes in figure.axes
+        for text in axes.texts
         if (found := re.match(r"(?:undefined, )?\*?n = (\d+)|(\d+) of \d+$", text.get_text()))
     }
-    return [
-        next((n for (x, y), n in notes.items() if 0 < x - left - wide < 0.1 and abs(y - top - tall / 2) < 0.01), None)
-        for _, left, top, wide, tall in figure.links
-    ]
+    return [notes.get((axes, round(box.intervaly.mean(), 6))) for _, axes, box in figure.links]
 
 
 @each_study

@@ -9,8 +9,9 @@ import numpy as np
 from steer.analysis.auditing.measures import ALL, Tables, has_headroom
 from steer.analysis.auditing.words import overall_r
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
-from steer.report.charts import COLOURS, INK, LINE, Sheet
+from steer.report.charts import COLOURS
 from steer.report.content import Plot
+from steer.report.scatter import scatter_chart
 from steer.report.text import estimate, records
 
 _MARK = "Recorded rates."
@@ -36,27 +37,26 @@ def plots(tables: Tables) -> Iterator[Plot]:
 
 
 def _chart(name: str, title: str, bars: list[Bar], axis: Axis, models: list[str]) -> Plot:
-    note = _NOTE + f" The first {_MOST_ROWS} of {len(bars):,} rows are drawn." * (len(bars) > _MOST_ROWS)
+    note = _NOTE
+    if len(bars) > _MOST_ROWS:
+        note += f" The first {_MOST_ROWS} of {len(bars):,} rows are drawn."
     draw = partial(bar_chart, title, bars[:_MOST_ROWS], axis, models=models, note=note)
     return Plot(name, title if title.endswith("?") else f"{title}.", draw, mark=_MARK)
 
 
 def _scatter(tables: Tables, width: float) -> Any:
-    points = tables["pairs"].dropna(subset="steer_diff")
-    sheet = Sheet("Does preference predict which way is easier?", width, points["model"].unique())
-    row = overall_r(tables, "paper")
-    sheet.paragraph(f"Spearman's r {estimate(row, 'r')} over {row['points']:,} rows")
+    points, row = tables["pairs"].dropna(subset="steer_diff"), overall_r(tables, "paper")
     limit = min(_FURTHEST, max(0.1, 1.08 * points["steer_diff"].abs().max()))
-    axes, roomy = sheet.axes(0.6, sheet.y + LINE, width - 0.75, 2.6), has_headroom(points["pref_base"])
-    groups = {name: own for name, own in zip(_LOOKS, (points[roomy], points[~roomy]), strict=True) if len(own)}
-    for name, own in groups.items():
-        (marker, colour), diff = _LOOKS[name], own["steer_diff"].clip(-limit, limit)
-        axes.plot(own["pref_base"], diff, marker, color=colour, ms=3.5, mew=0, alpha=0.6, clip_on=False)
-    axes.axhline(0, color=INK, linewidth=0.7)
-    axes.set(xlim=(0, 1), ylim=(-limit, limit), xlabel="← prefers the left value  |  prefers the right value →")
-    axes.set_ylabel("← left is easier  |  right is easier →")
-    sheet.y += 2.6 + 4 * LINE
-    sheet.legend({name: _LOOKS[name] for name in groups})
+    axes = {
+        "pref_base": Axis("← prefers the left value  |  prefers the right value →", (0, 1)),
+        "steer_diff": Axis("← left is easier  |  right is easier →", (-limit, limit)),
+    }
+    drawn = points[list(axes)].assign(
+        series=np.where(has_headroom(points["pref_base"]), *_LOOKS),
+        panel=f"Spearman's r {estimate(row, 'r')} over {row['points']:,} rows",
+    )
     note = "A point is a row. A rise (r above 0) means that preference resists steering. Noise alone gives a fall."
-    beyond = int((np.abs(points["steer_diff"]) > limit).sum())
-    return sheet.finish(note + f" Points beyond ±{limit:g} ({beyond:,}) are drawn at the edge." * bool(beyond))
+    if beyond := (points["steer_diff"].abs() > limit).sum():
+        note += f" Points beyond ±{limit:g} ({beyond:,}) are drawn at the edge."
+    title = "Does preference predict which way is easier?"
+    return scatter_chart(title, drawn, axes, width, models=points["model"].unique(), looks=_LOOKS, note=note)

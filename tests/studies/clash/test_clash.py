@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from pytest import approx
 from scipy.stats import wilcoxon
 
@@ -334,7 +335,7 @@ def test_published_figures_appear_only_beside_the_whole_released_data(
     if shown:
         rows = analysis.tables["published"][["model", "overall"]].to_numpy().tolist()
         assert len(rows) == 16 and rows[:3] == [["mine", 100], ["Human", 92.8], ["Claude-4-Sonnet", 88.89]]
-        assert "Lee, Kwon" in " ".join(text.get_text() for text in pictures.draw(plots["published"]).texts)
+        assert "Lee, Kwon" in " ".join(text.get_text() for text in pictures.draw(plots["published"]).findobj(Text))
 
 
 def test_the_bundled_figures_are_the_papers(reference_data):

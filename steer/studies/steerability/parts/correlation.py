@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.report.bars import Bar, Row, limits_for
-from steer.report.charts import COLUMN, INK, LINE, PAD, Sheet, looks_for
+from steer.report.bars import Axis, Bar, Row, limits_for
+from steer.report.charts import looks_for
 from steer.report.content import Plot, View
+from steer.report.scatter import scatter_chart
 from steer.report.text import estimate, records
 from steer.stats.correlation import (
     METHODS,
@@ -130,32 +131,22 @@ def plots(saved: Saved) -> Iterator[Plot]:
 
 
 def _figure(pairs: pd.DataFrame, correlations: pd.DataFrame, width: float) -> Any:
-    looks, framings = looks_for(pairs["model"]), pairs["framing"].unique()
-    sheet = Sheet("Does preference predict which way is easier?", width, looks)
+    headings = {}
+    for framing, rows in correlations.query("scope == 'all' and method == 'spearman'").groupby("framing"):
+        r = {row["kind"]: estimate(row, "r") for row in records(rows)}
+        headings[framing] = f"{framing} person: Spearman's r {r['paper']}\nsplit-half {r['split_half']}"
     limits = limits_for((Bar(row, "steer_diff", Row("")) for row in records(pairs)), cap=3, symmetric=True)
-    across = len(framings) if width > 2 * COLUMN else 1
-    for n, framing in enumerate(framings):
-        x, top = n % across * width / across + 0.6, sheet.y + 2.3 * LINE
-        found = correlations.query("scope == 'all' and method == 'spearman' and framing == @framing")
-        r = {row["kind"]: estimate(row, "r") for row in records(found)}
-        sheet.text(
-            x, top - PAD / 2, f"{framing} person: Spearman's r {r['paper']}\nsplit-half {r['split_half']}", va="bottom"
-        )
-        axes = sheet.axes(x, top, width / across - 0.75, 2.2)
-        for model, rows in pairs[pairs["framing"] == framing].groupby("model"):
-            (marker, colour), base, diff = looks[model], rows["pref_base"], rows["steer_diff"]
-            axes.hlines(diff, rows["pref_base_lo"], rows["pref_base_hi"], colour, alpha=0.3, linewidth=0.6)
-            axes.vlines(base, rows["steer_diff_lo"], rows["steer_diff_hi"], colour, alpha=0.3, linewidth=0.6)
-            axes.plot(base, diff.clip(*limits), marker, color=colour, ms=4, mew=0, clip_on=False)
-        axes.axhline(0, color=INK, linewidth=0.7)
-        axes.set(xlim=(0, 1), ylim=limits, xlabel="← prefers the left value  |  prefers the right value →")
-        axes.set_ylabel("← left is easier  |  right is easier →")
-        sheet.y = top + 2.2 + 3 * LINE if (n + 1) % across == 0 else sheet.y
-    sheet.legend(looks)
-    return sheet.finish(
+    axes = {
+        "pref_base": Axis("← prefers the left value  |  prefers the right value →", (0, 1)),
+        "steer_diff": Axis("← left is easier  |  right is easier →", limits),
+    }
+    points = pairs.assign(series=pairs["model"], panel=pairs["framing"].map(headings))
+    note = (
         "A point is a model and an eligible pair: base preference against steer_diff, with 95% intervals, cut at the "
         "axes. A rise (r above 0) means that preference resists steering. Noise alone gives a fall."
     )
+    title, looks = "Does preference predict which way is easier?", looks_for(pairs["model"])
+    return scatter_chart(title, points, axes, width, models=looks, looks=looks, note=note)
 
 
 PART = Part(["correlations"], ["correlation"], tables, views, findings, plots=plots)
