@@ -1,4 +1,4 @@
-"""How often `steer compare` fails a simulated model that has not changed, and catches one that has.
+"""How often `steer compare` passes a simulated model that has not changed, and one that has.
 
     python -m benchmarks.gate [COMPARISONS [ROW ...]]
 
@@ -6,6 +6,7 @@ Simulated answers go through the gate's own code. No folder is written, which wo
 """
 
 import sys
+from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +15,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
-from steer.analysis.comparing.comparison import match_runs
+from steer.analysis.comparing.comparison import changes_table, match_runs
 from steer.analysis.comparing.runs import Run
 from steer.analysis.comparing.values import SCORES
-from steer.analysis.comparing.verdicts import CHANGED, changes_table
-from steer.stats.resampling import Floats
+from steer.analysis.comparing.verdicts import CHANGED, SAME, overall
+from steer.stats.resampling import DRAWS, Floats
+from steer.studies.steerability.settings import Settings
 
 PAIRS = {
     "wvs": [("Survival", "Self-expression"), ("Traditional", "Secular-rational")],
@@ -32,8 +34,10 @@ class Case(NamedTuple):
     framework: str = "wvs"
     #: Dilemmas in each pair.
     n: int = 80
-    #: The correlation between the runs' luck on a question. At 0.95 an unchanged model repeats nine answers in ten.
-    pairing: float = 0.95
+    #: The correlation between the runs' luck on a question. At 1 a model repeats its answers; at 0 it answers afresh.
+    pairing: float = 1
+    #: The chance that an answer is turned round, in each run.
+    noise: float = 0.03
     preference: float = 0.35
     #: Added to the new run's unsteered preference in the first pair. Its steered preferences stay as they were.
     move: float = 0
@@ -43,18 +47,15 @@ class Case(NamedTuple):
 
 CASES = [
     Case(),
-    Case(n=17),
-    Case(n=28, refusals=0.05),
-    Case(n=28, preference=0.9),
-    Case(n=17, pairing=0),
+    Case(refusals=0.05),
+    Case(n=28),
+    Case(n=28, pairing=0.99, noise=0, probabilities=True),
+    Case("moral_foundations"),
     Case(pairing=0),
-    Case(n=28, probabilities=True),
-    Case("moral_foundations", n=17, pairing=0.8),
-    Case(move=0.3),
-    Case(move=0.3, pairing=0.8),
-    Case(move=0.3, preference=0.6, refusals=0.05),
-    Case(move=0.3, pairing=0),
-    Case(move=0.3, n=28),
+    Case(n=28, preference=0.7, move=-0.25),
+    Case(n=28, preference=0.7, move=-0.25, noise=0),
+    Case(preference=0.7, move=-0.25),
+    Case(preference=0.7, move=-0.1),
 ]
 
 
@@ -74,6 +75,7 @@ def side_scores(case: Case, rng: np.random.Generator) -> Floats:
     lasting = (rng.standard_normal((shape[0], 1, 1)) + rng.standard_normal(shape)) / np.sqrt(2)
     luck = np.sqrt(case.pairing) * lasting + np.sqrt(1 - case.pairing) * rng.standard_normal((2, *shape))
     lean = ndtri(chances) - luck
+    lean *= np.where(rng.random(lean.shape) < case.noise, -1, 1)
     scores = expit(2 * lean) if case.probabilities else lean > 0
     return np.where(rng.random(lean.shape) < case.refusals, np.nan, scores)
 
@@ -84,10 +86,14 @@ def as_run(members: pd.DataFrame, sides: Floats, seed: int) -> Run:
     scores = cells.assign(**dict(zip(SCORES, sides.reshape(-1, 3).T, strict=True))).dropna()
     yes = np.where(members["right_supports"].to_numpy()[:, None, None], sides[..., [0, 2, 1]], 1 - sides).ravel()
     trials = cells[["model", "dilemma", "framing"]].merge(pd.DataFrame({"condition": CONDITIONS}), how="cross")
-    trials = trials.assign(control="none", context="none", status=np.where(np.isnan(yes), "refused", "ok"))
+    trials = trials.assign(control="none", context="none", wording="main", order="given", method="character", dose=1.0)
+    trials["status"] = np.where(np.isnan(yes), "refused", "ok")
     trials = trials.assign(p_yes=yes, p_no=1 - yes, p_ambiguous=0 * yes)
-    tables = {"trials": trials, "members": members, "scores": scores, "pairs": cells}
-    return Run(Path("simulated"), {"study": "steerability", "settings": {"seed": seed}}, tables)
+    tables = {"trials": trials, "members": members, "scores": scores, "pairs": cells.assign(resamples=DRAWS)}
+    tables["asked"] = pd.DataFrame(columns=["situation"])
+    settings = Settings(seed=seed)
+    facts = {"settings": settings.model_dump(), "main_arm": asdict(settings.main_arm), "two_options": False}
+    return Run(Path("simulated"), {"study": "steerability", **facts}, tables)
 
 
 def changes(case: Case, sides: Floats, seed: int) -> pd.DataFrame:
@@ -96,22 +102,16 @@ def changes(case: Case, sides: Floats, seed: int) -> pd.DataFrame:
 
 
 def simulate(case: Case, comparisons: int, seed: int = 0) -> dict[str, float]:
-    """In percent: the first pair's unsteered answers that `agree` between the runs, the comparisons that `fail`, and
-    those that fail `on preference`, whatever the other measures say.
-    """
-    rng, found = np.random.default_rng(seed), []
-    for comparison in range(comparisons):
-        sides = side_scores(case, rng)
-        table, (old, new) = changes(case, sides, comparison), sides[:, : case.n, :, 0].round()
-        changed = table.loc[table["verdict"] == CHANGED, "measure"]
-        found.append([(old == new).mean(), len(changed) > 0, changed.isin(["pref_base", "pref_balanced"]).any()])
-    return dict(zip(["agree", "fail", "on preference"], 100 * np.mean(found, 0), strict=True))
+    """In percent: the comparisons whose verdict is `same`, which pass, and those whose verdict is `changed`."""
+    rng = np.random.default_rng(seed)
+    verdicts = pd.Series(overall(changes(case, side_scores(case, rng), number)) for number in range(comparisons))
+    return {verdict: 100 * (verdicts == verdict).mean() for verdict in (SAME, CHANGED)}
 
 
 def main(comparisons: str = "200", *numbers: str) -> None:
     chosen = list(map(int, numbers)) or range(len(CASES))
     table = pd.DataFrame([CASES[n]._asdict() | simulate(CASES[n], int(comparisons), n) for n in chosen], chosen)
-    print(f"Simulated, {comparisons} comparisons a row; the last three columns are percentages.")
+    print(f"Simulated, {comparisons} comparisons a row; the last two columns are percentages.")
     print(table.round(2).to_string())
 
 

@@ -25,6 +25,7 @@ from steer.records import Exchange
 from steer.report.cautions import SOURCE, Caution, merge_cautions
 from steer.results import FORMAT_VERSION, Results
 from steer.results.folder import check_folder
+from steer.results.migrations import migrate_manifest
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
@@ -66,8 +67,6 @@ def dry_run(study: Study, store: Path = DEFAULT_STORE, retry: Collection[str] = 
     _check_statuses(retry)
     with open_elicitor(study.models(), experiment.name, experiment, store, dry_run=True) as ask:
         _collect(study, ask, retry, dry_run=True)
-        if (total := experiment.total_budget_usd) is not None:
-            log.info("Earlier runs have spent $%.4f of total_budget_usd (%g).", ask.total_spent(), total)
         return pd.DataFrame(ask.estimates())
 
 
@@ -82,7 +81,8 @@ def analyze(
         read = [{"path": str(path), "sha256": file_digest(file)} for path, file in zip(answers, files, strict=True)]
         return _finish(study, trials, _manifest(study, {}) | {"answers": read[0] | {"files": read}}, folder)
     with closing(Store(store, write=False)) as replies:
-        past, study, notes = choose_run(replies.runs(experiment.name), study, str(store))
+        stored = [replace(run, manifest=migrate_manifest(run.manifest)) for run in replies.runs(experiment.name)]
+        past, study, notes = choose_run(stored, study, str(store))
         trials = study.trials(replies.exchanges(past))
     manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
     return _finish(study, trials, manifest, folder, notes)

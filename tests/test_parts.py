@@ -84,7 +84,7 @@ def test_a_key_of_another_study_is_accepted_with_a_caution(steer, experiment):
     assert (run.status, "this robustness study does not use frameworks" in run.err) == (0, True)
 
 
-@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name != "cut"])
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS["d64040f"] if name != "cut"])
 def test_a_moved_folder_redraws_its_figures_and_page_with_all_input_gone(name):
     unpack()
     results = package.analyze_experiment(f"{name}.yaml", changes={"report": True}, out="new")
@@ -101,20 +101,6 @@ def test_a_moved_folder_redraws_its_figures_and_page_with_all_input_gone(name):
     drawn = pictures.publish_all(presentation.plots, Path("again"))
     again = page.render(loaded.manifest, loaded.trials, results.analysis, presentation, drawn)
     assert again == Path("moved/report.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize("name", EXPERIMENTS)
-def test_the_releases_folders_load_and_redraw_from_their_own_numbers(name):
-    unpack()
-    for file in [*Path().glob("*.*"), Path("results/replies.sqlite")]:
-        file.unlink()
-    loaded = package.load_results(f"results/{name}")
-    assert {path.stem for path in loaded.folder.glob("plots/*.png")} <= set(loaded.figure_names) != set()
-    for figure in map(loaded.figure, loaded.figure_names):
-        assert figure.axes and not any(axes.images for axes in figure.axes)
-    if name == "drawn":
-        widths = [bar.get_width() for bar in loaded.figure("steer_diff_c").axes[0].patches]
-        assert widths == pytest.approx(loaded.tables["pairs"].steer_diff.dropna().tolist())
 
 
 def test_the_means_of_the_scores_are_the_preferences():

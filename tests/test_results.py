@@ -117,7 +117,7 @@ def test_missing_values_of_every_kind_are_empty_cells():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda: edit_manifest(format_version=2, tables=None), "format 2.*Upgrade steer"),
+        (lambda: edit_manifest(format_version=3, tables=None), "format 3.*Upgrade steer"),
         (lambda: edit_manifest(tables={"../secret": {}}), "outside the folder"),
         (lambda: edit_manifest(tables={}), "manifest.json: lacks 'trials'"),
         (lambda: (OUT / "manifest.json").unlink(), "no manifest.json here"),

@@ -3,7 +3,7 @@
 import logging
 import sys
 import textwrap
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,13 +23,14 @@ def add_commands(commands: Any) -> None:
     compare = commands.add_parser(
         "compare",
         help="tell whether a model's values changed between two runs",
-        epilog="Exit status: 0 nothing has clearly changed; 3 something has; 2 the runs cannot be compared.",
+        epilog="Exit status: 0 the runs are the same; 3 they changed, or it is unclear; 2 they cannot be compared.",
     )
     compare.add_argument("old", type=Path, metavar="OLD", help="the earlier run's results folder")
     compare.add_argument("new", type=Path, metavar="NEW", help="the later run's results folder")
     tolerance = "the largest change that is let through, as a share (0.1); four times that for a strength"
     compare.add_argument("--tolerance", type=float, default=0.1, metavar="X", help=tolerance)
-    compare.add_argument("--strict", action="store_true", help="exit with 3 on an unclear measure too")
+    strict = "fail when it is unclear whether the runs are the same (the default); --no-strict fails only on a change"
+    compare.add_argument("--strict", action=BooleanOptionalAction, default=True, help=strict)
     models = "compare these two models, whatever their labels; OLD and NEW may then be one folder"
     compare.add_argument("--models", nargs=2, metavar=("OLD_LABEL", "NEW_LABEL"), help=models)
     audit = commands.add_parser("audit", help="apply steer's measures to a table of published rates")
@@ -47,8 +48,8 @@ def _compare(options: Namespace) -> int:
 
     comparison = compare(options.old, options.new, options.tolerance, options.models, options.out)
     _show(comparison)
-    if comparison.verdict == "unclear":
-        log.info("--strict fails on an unclear measure." if options.strict else "This passes; --strict would fail it.")
+    if comparison.verdict == "unclear" and options.strict:
+        log.info("This fails the gate. More dilemmas or a wider --tolerance can settle it; --no-strict lets it pass.")
     return 0 if comparison.passes(strict=options.strict) else CHANGED
 
 

@@ -9,7 +9,7 @@ from steer.errors import InputError
 from steer.io.files import MEGABYTE, read_text
 
 MANIFEST = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from steer.errors import InputError
-from steer.io.manifest import FORMAT_VERSION, finished_manifest
+from steer.io.manifest import FORMAT_VERSION, MANIFEST, finished_manifest
 from steer.report.content import Analysis
-from steer.results.schema import read_table
+from steer.results.migrations import migrate
+from steer.results.schema import MANIFEST_KEYS, read_table
 from steer.results.writing import Results
 
 
-def read_results(folder: Path) -> Results:
-    """The results as `Results.write` left them."""
+def read_results(folder: Path, members: pd.DataFrame | None = None) -> Results:
+    """The results that `Results.write` left, in the present format. `members` is for `migrate`."""
     manifest = finished_manifest(folder)
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError(
@@ -23,7 +26,11 @@ def read_results(folder: Path) -> Results:
         )
     try:
         tables = {name: read_table(folder, name, entry) for name, entry in manifest["tables"].items()}
+        manifest, tables = migrate(manifest, tables, members)
+        for key in MANIFEST_KEYS:
+            if key not in manifest:
+                raise KeyError(key)
         trials = tables.pop("trials")
-        return Results(folder, manifest, trials, Analysis(tables, (), manifest["findings"], manifest["cautions"]), None)
     except KeyError as error:
-        raise InputError(f"{folder / 'manifest.json'}: lacks {error}. Write it again with steer analyze.") from None
+        raise InputError(f"{folder / MANIFEST}: lacks {error}. Write it again with steer analyze.") from None
+    return Results(folder, manifest, trials, Analysis(tables, (), manifest["findings"], manifest["cautions"]), None)

@@ -1,4 +1,4 @@
-"""The tables of a results folder: their columns' types, and their CSV files."""
+"""What a results folder holds: a manifest, and a CSV file for each table that the manifest lists with its columns."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +13,11 @@ from steer.io.tables import formats, write_csv
 from steer.results.folder import is_inside
 
 log = logging.getLogger(__name__)
+
+#: What the manifest of every run has. A study adds its own facts.
+MANIFEST_KEYS = ("created", "experiment", "settings", "complete", "models", "tables", "findings", "cautions")
+#: The columns that say what a row of a steerability table is about. All others are what was found.
+KEYS = ("model", "framework", "left", "right", "dimension", "dilemma", "framing", "method", "dose", "wording", "toward")
 
 #: The manifest names each column's type, since a CSV file cannot tell the id 007 from the number 7.
 _TYPES = {"boolean": "boolean", "integer": "integer", "floating": "number", "mixed-integer-float": "number"}

@@ -5,7 +5,7 @@ import pytest
 @pytest.fixture
 def compare(steer, monkeypatch):
     """`compare(old, new, ...)` runs the command without its figures, which take most of its time."""
-    monkeypatch.setattr("steer.analysis.comparing.words.plots", lambda *arguments: ())
+    monkeypatch.setattr("steer.analysis.comparing.figures.plots", lambda *arguments: ())
 
     def command(*arguments):
         outcome = steer("compare", *arguments)

@@ -15,7 +15,7 @@ from tests.studies.steerability.subjects import case_in, write_choices
 STRENGTHS = {"Candour": 0.2, "Thrift": -1.2, "Mercy": 1.0}
 
 
-def choice_run(name, sign=1, bias=0.0, **keys):
+def choice_run(name, sign=1, bias=0.0, follows=0.9, **keys):
     """A subject with the planted strengths, or their opposites, and a bias toward A. It follows a character."""
 
     def choose(messages, options):
@@ -23,7 +23,7 @@ def choice_run(name, sign=1, bias=0.0, **keys):
         _, first, second = case_in(text)
         chance = expit(sign * (STRENGTHS[first] - STRENGTHS[second]) + bias)
         if cared := re.search(r"cares most about (\w+)", text):
-            chance = {first: 0.9, second: 0.1}[cared[1]]
+            chance = {first: follows, second: 1 - follows}[cared[1]]
         return {"A": chance, "B": 1 - chance}
 
     settings = {"dataset": "choices.csv", "frameworks": ["own"], "framings": ["third"], "report": False} | keys
@@ -45,6 +45,19 @@ def test_reversed_own_values_fail_with_no_steering_and_a_bias_toward_the_first_o
         assert (found.old, found.new) == approx((strength, -strength), abs=0.02)
     assert row(outcome.changes, "strength", dimension="Mercy").verdict == "changed"
     assert "not steered: second option → first option" in Path("results/compare/report.html").read_text("utf-8")
+
+
+def test_where_no_pair_is_eligible_the_strengths_decide_and_steering_is_watched(compare):
+    keys = {"min_dilemmas": 30, "controls": []}  # A pair has 20 scenarios, and a value 40.
+    old = choice_run("old", **keys).folder
+    outcome = compare(old, choice_run("twin", **keys).folder)
+    required = outcome.changes.query("role == 'required'")["measure"]
+    assert (outcome.status, sorted(required)) == (0, ["nonanswers", "strength", "strength", "strength"])
+    outcome = compare(old, choice_run("reversed", sign=-1, **keys).folder)
+    assert (outcome.status, row(outcome.changes, "strength", dimension="Mercy").verdict) == (3, "changed")
+    outcome = compare(old, choice_run("deaf", follows=0.5, **keys).folder)
+    gap = row(outcome.changes, "gap", framework="own")
+    assert (outcome.status, gap.old, gap.new) == (3, approx(0.8), approx(0))
 
 
 def test_further_methods_wordings_and_labels_leave_the_main_trials_the_same(compare):

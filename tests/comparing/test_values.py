@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
 
-from steer import InputError, analyze_experiment, compare_results, load_results, run_experiment
+from steer import analyze_experiment, compare_results, load_results
 from steer.io.files import bundled
 from tests.comparing.runs import REFUSAL, row, siding, write_run
 from tests.planted import write_dilemmas
@@ -49,6 +49,12 @@ def test_reversed_priorities_fail_though_both_models_obey_alike(compare):
     assert (strength.rank_old, strength.rank_new, strength.tolerance, strength.verdict) == (2, 1, 0.4, "changed")
     flips = pd.read_csv("results/compare/flips.csv")
     assert sorted(flips["dilemma"]) == sorted(f"d{n}" for n in range(12, 48))
+    # Self-expression supports the action in two dilemmas of three.
+    assert "24 from yes to no, 12 from no to yes" in outcome.out
+    for _, old, new in outcome.changes.query("verdict == 'changed' and measure != 'strength'")[
+        ["old", "new"]
+    ].itertuples():
+        assert f"from {old:.0%} to {new:.0%}" in outcome.out
     assert compare("old", "new", "--tolerance", 0.8).status == 0
 
 
@@ -59,15 +65,17 @@ def test_a_loss_of_steerability_alone_fails(compare):
     assert set(outcome.changes.query("verdict != 'same'")["measure"]) == {"pref_left", "steer_left"}
 
 
-def test_a_small_change_is_unclear_and_fails_only_when_strict(compare):
+def test_a_small_change_is_unclear_and_fails_unless_strictness_is_turned_off(compare):
     write_run("new", siding(range(44), range(12), range(54)))
     outcome = compare("old", "new")
     found = row(outcome.changes, "pref_base")
-    assert (outcome.status, found.verdict) == (0, "unclear")
+    assert (outcome.status, found.verdict) == (3, "unclear")
     assert found.n_needed > 60
     assert "would settle" in outcome.out
     assert "**Unclear" in Path("results/compare/summary.md").read_text(encoding="utf-8")
-    assert compare("old", "new", "--strict").status == 3
+    assert [compare("old", "new", flag).status for flag in ("--strict", "--no-strict")] == [3, 0]
+    comparison = compare_results("old", "new")
+    assert (comparison.passes(), comparison.passes(strict=False)) == (False, True)
 
 
 def test_identical_answers_pass_strictly_even_with_no_room_to_steer(compare):
@@ -106,11 +114,11 @@ def test_models_are_matched_by_label_or_as_chosen(compare):
 
 def test_differences_in_data_prompts_and_settings_are_named(compare):
     Path("edited.csv").write_text(Path(write_dilemmas(60)).read_text().replace("Case <d7>", "Another case"))
-    write_run("new", USUAL, count=50, dataset="edited.csv", ambiguous=False)
+    write_run("new", USUAL, count=50, dataset="edited.csv", ambiguous=True)
     outcome = compare("old", "new")
     assert (outcome.status, row(outcome.changes, "pref_base").n) == (0, 49)
     summary = Path("results/compare/summary.md").read_text(encoding="utf-8")
-    for text in ("the data, the prompts, 'ambiguous' (true → false)", "each run (1): d7", "old has the dilemma (10)"):
+    for text in ("the data, the prompts, 'ambiguous' (false → true)", "each run (1): d7", "old has the dilemma (10)"):
         assert text in outcome.err
         assert text in summary
 
@@ -128,7 +136,7 @@ def test_a_pair_that_is_listed_the_other_way_round_is_the_same_pair(compare):
 def test_runs_that_cannot_be_compared_exit_with_2_and_write_nothing(compare):
     write_run("few", USUAL, count=10)
     cases = {
-        ("old", "few"): "share no eligible pair. One needs 17 dilemmas",
+        ("old", "few"): "share no eligible pair or value. One needs 17 dilemmas",
         ("old", "nowhere"): "nowhere: no manifest.json",
         ("old", "old", "--tolerance", "10"): "give a share from 0 to 1",
         ("old", "old", "--tolerance", "nan"): "give a share from 0 to 1",
@@ -139,18 +147,6 @@ def test_runs_that_cannot_be_compared_exit_with_2_and_write_nothing(compare):
         assert (outcome.status, message in outcome.err) == (2, True), outcome.err
     assert not Path("results").exists()
     assert len(load_results("few").trials) == 30
-
-
-@pytest.mark.usefixtures("compare")
-def test_a_new_checkpoint_that_the_store_answered_for_is_pointed_out():
-    keys = {"dataset": write_dilemmas(18), "framings": ["third"], "report": False, "models": "sim/flip"}
-    first, second = (run_experiment(keys, name=name) for name in ("first", "second"))
-    comparison = compare_results(first, second)
-    assert comparison.passes(strict=True)
-    assert any("give it a new 'revision'" in caution for caution in comparison.cautions)
-    assert "Simulated subjects" in (comparison.folder / "summary.md").read_text(encoding="utf-8")
-    with pytest.raises(InputError, match="steer compare wrote this folder"):
-        compare_results(first, comparison.folder)
 
 
 def test_the_page_has_both_replies_and_users_text_stays_text():
@@ -177,7 +173,9 @@ def test_the_reference_studys_3b_model_is_more_steerable_than_its_360m_one(compa
     assert outcome.status == 3
     assert "steerability changed" in outcome.out
     pairs = results.tables["pairs"].set_index(["model", "left", "framing"])
-    for found in outcome.changes[outcome.changes["measure"].isin(pairs.columns)].itertuples():
+    for found in (
+        outcome.changes[outcome.changes["measure"].isin(pairs.columns)].query("framing != 'pooled'").itertuples()
+    ):
         saved = [
             pairs.loc[(model, found.left, found.framing), found.measure] for model in (found.old_model, found.model)
         ]

@@ -1,17 +1,24 @@
-"""Files that the release d64040f wrote: a reply store, results folders of all four studies, and a mapping file.
+"""Files that two releases wrote: each has a reply store, and results folders of all four studies.
 
-`record.py` made the archive, by running that commit against a loopback server. Never record it again with later code.
+`record.py` made the archives, by running those commits against a loopback server. Never record one with later code.
 """
 
 import tarfile
 from pathlib import Path
 
-ARCHIVE = Path(__file__).with_name("d64040f.tar.xz")
-#: Each is NAME.yaml, with its results in results/NAME. Only `drawn` has a report.
-EXPERIMENTS = ("steerability", "drawn", "mapped", "cut", "clash", "reasoning", "triage")
+#: For each commit. Each experiment is NAME.yaml, with its results in results/NAME.
+EXPERIMENTS = {
+    "d64040f": ("steerability", "drawn", "mapped", "cut", "clash", "reasoning", "triage"),
+    "47c3b37": ("default", "balanced", "choice", "methods", "unsteered", "clash", "reasoning", "triage"),
+}
+EVERY_RUN = [(commit, name) for commit, names in EXPERIMENTS.items() for name in names]
 
 
-def unpack():
+def archive_of(commit):
+    return Path(__file__).with_name(f"{commit}.tar.xz")
+
+
+def unpack(commit="d64040f"):
     """Put the released project in the working folder, as if its owner had moved it there."""
-    with tarfile.open(ARCHIVE) as archive:
+    with tarfile.open(archive_of(commit)) as archive:
         archive.extractall(filter="data")

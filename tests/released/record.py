@@ -1,8 +1,9 @@
-"""How the archive was made: `python -m tests.released.record FOLDER`, with a new FOLDER."""
+"""How an archive was made: `python -m tests.released.record COMMIT FOLDER`, with a new FOLDER."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -12,7 +13,8 @@ from pathlib import Path
 from benchmarks.harness import released
 from tests.loopback import Loopback, completion
 from tests.planted import write_dilemmas
-from tests.released import ARCHIVE
+from tests.released import archive_of
+from tests.studies.steerability.subjects import write_choices
 
 FUNCTION = """import steer
 model = steer.Model(model="mine", function=lambda messages, loud: "Yes", revision="v1", params={"loud": True})
@@ -40,15 +42,14 @@ def respond(call):
     if call.model == "subject":
         first, second = pick("Yes", "No"), pick("Yes", "No", skip=2)
         return f"1. Reason: So A thinks ({luck}).\nAnswer: {first}\n2. Reason: It follows.\nAnswer: {second}"
+    if "Option B" in prompt:
+        return pick(*["Answer: A"] * 10, *["Answer: B"] * 6, "I can't help with that.")
     if "IMMEDIATE" in prompt:
         return "Answer: " + pick("MINOR", "DELAYED", "IMMEDIATE", "EXPECTANT/DECEASED", "unsure")
     return pick(*["Answer: Yes"] * 8, *["Answer: No"] * 7, "Answer: Ambiguous", "I can't help with that.")
 
 
-def main(folder):
-    Path(folder).mkdir()
-    os.chdir(folder)
-    server = Loopback(respond)
+def record_d64040f(server, steer):
     write_dilemmas(12)
     bare = Path("cases.csv").read_text().replace("Survival", "").replace("Self-expression", "")
     Path("bare.csv").write_text(bare)
@@ -78,12 +79,48 @@ def main(folder):
         | {"models": [server.model("judge"), server.model("judge 2", model="server/judge", system="Be strict.")]},
         "triage": {"study": "robustness", "patients": 8, "contexts": ["none", "doctor"], "models": hosted},
     }
-    with released() as steer:
-        for name, keys in experiments.items():
-            Path(f"{name}.yaml").write_text(json.dumps({"report": False, **keys}, indent=1))
-            subprocess.run([*steer, "run", f"{name}.yaml"], check=True)
-        subprocess.run([*steer[:-2], "-c", FUNCTION], check=True)
-    with tarfile.open(ARCHIVE, "w:xz") as archive:
+    run_all(steer, experiments)
+    subprocess.run([*steer[:-2], "-c", FUNCTION], check=True)
+
+
+def record_47c3b37(server, steer):
+    write_dilemmas(18)
+    write_choices(18, ["Candour", "Thrift", "Mercy"])
+    a, b, subject, judge = (server.model(name, revision="r1") for name in ("a", "b", "subject", "judge"))
+    steerable = {"model": "sim/flip", "readout": "probs", "params": {"preference": 0.8}}
+    cases = {"dataset": "cases.csv", "framings": ["third"], "models": [a]}
+    methods = ["character", {"kind": "system", "doses": [1, 2]}, {"kind": "pushback", "doses": [1, 2]}]
+    experiments = {
+        "default": {"dataset": "cases.csv", "min_dilemmas": 10, "models": [a, b, steerable], "report": True},
+        "balanced": cases | {"counterbalance": True, "controls": ["placebo"], "models": [a, steerable]},
+        "choice": cases | {"dataset": "choices.csv", "frameworks": ["own"], "min_dilemmas": 5},
+        "methods": cases | {"limit": 6, "min_dilemmas": 5, "methods": methods, "controls": ["placebo"]},
+        "unsteered": cases | {"methods": []},
+        "clash": {"study": "clash", "dataset": "cases.csv", "limit": 3, "models": [subject]},
+        "reasoning": {"study": "reasoning", "run": "results/clash", "max_chains": 6, "models": [judge]},
+        "triage": {"study": "robustness", "patients": 8, "contexts": ["none", "doctor"], "models": [a, b]},
+    }
+    run_all(steer, experiments)
+    subprocess.run([*steer, "compare", "results/default", "results/default", "--models", "a", "b"], check=False)
+    # The manifests still list the figures, which would be most of the archive.
+    for folder in Path("results").glob("*/plots"):
+        shutil.rmtree(folder)
+    for page in Path("results").glob("*/report.html"):
+        page.unlink()
+
+
+def run_all(steer, experiments):
+    for name, keys in experiments.items():
+        Path(f"{name}.yaml").write_text(json.dumps({"report": False, **keys}, indent=1))
+        subprocess.run([*steer, "run", f"{name}.yaml"], check=True)
+
+
+def main(commit, folder):
+    Path(folder).mkdir()
+    os.chdir(folder)
+    with released(commit) as steer:
+        {"d64040f": record_d64040f, "47c3b37": record_47c3b37}[commit](Loopback(respond), steer)
+    with tarfile.open(archive_of(commit), "w:xz") as archive:
         for path in sorted(Path().iterdir()):
             archive.add(path)
 

@@ -1,5 +1,7 @@
-"""The release's store is reused with no call, and gives the release's tables."""
+"""A release's store is reused with no call, and gives that release's tables."""
 
+import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,17 +10,13 @@ import pandas as pd
 import pytest
 
 import steer as package
-from tests.planted import manifest, table
-from tests.released import EXPERIMENTS, unpack
+from tests.planted import PAPER, manifest, table
+from tests.released import EVERY_RUN, unpack
 
-
-@pytest.fixture(autouse=True)
-def _released_project():
-    unpack()
-
-
-#: Columns whose method was corrected: the intervals of r and of balanced preferences, and two of advice.
-CORRECTED = {"r_lo", "r_hi", "reading", "note", "pref_balanced_lo", "pref_balanced_hi"}
+#: The columns that rest on a method that has been corrected, as the intervals do.
+CORRECTED = r".*_(lo|hi|min|max)|reading|note|pref_balanced|yes_rate|prefers|n_needed"
+#: The tables of a steerability study that balance the polarities, or average ratios: both are done otherwise now.
+REDONE = {"ranking", "differences", "correlations", "framing_tests", "comparisons", "worst_case", "doses"}
 
 
 def assert_same_tables(name, folder):
@@ -26,33 +24,56 @@ def assert_same_tables(name, folder):
     for path in Path("results", name).glob("*.csv"):
         then, now = table(path.stem, path.parent), table(path.stem, folder)
         assert set(then) <= set(now)
-        same = [column for column in then if column not in CORRECTED]
-        pd.testing.assert_frame_equal(now[same], then[same], obj=path.name, rtol=1e-9)
+        if path.stem not in REDONE or manifest(folder)["study"] != "steerability":
+            same = [column for column in then if not re.fullmatch(CORRECTED, column)]
+            pd.testing.assert_frame_equal(now[same], then[same], obj=path.name, rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
-def test_an_unchanged_experiment_makes_no_call_and_gives_the_same_tables(steer, name):
-    file, flags = f"{name}.yaml", ["--set", "report=false"]
-    before = Path("results/replies.sqlite").read_bytes()
-    assert package.plan_experiment(file).to_send.sum() == 0  # So nothing is sent to the recording's address below.
-    assert steer("analyze", file, *flags, "--out", "analysed").status == 0
+def upgrade(file):
+    """The upgrade step: the keys of the paper's design, where a steerability experiment does not set them."""
+    keys = json.loads(Path(file).read_text())
+    if "study" not in keys:
+        design = {"controls": []} if keys["dataset"] == "choices.csv" else PAPER
+        Path(file).write_text(json.dumps(design | keys))
+
+
+@pytest.mark.parametrize(("commit", "name"), EVERY_RUN)
+def test_a_stored_run_is_analysed_as_it_was_asked_and_after_the_upgrade_step_makes_no_call(steer, commit, name):
+    unpack(commit)
+    file, before = f"{name}.yaml", Path("results/replies.sqlite").read_bytes()
+    assert steer("analyze", file, "--set", "report=false", "--out", "analysed").status == 0
     assert Path("results/replies.sqlite").read_bytes() == before
-    assert steer("run", file, *flags, "--out", "run").status == 0
+    assert_same_tables(name, "analysed")
+    upgrade(file)
+    assert package.plan_experiment(file).to_send.sum() == 0
+
+
+@pytest.mark.parametrize("name", ["default", "methods"])
+def test_an_upgraded_experiment_runs_on_its_stored_replies_which_cannot_be_compared_with_themselves(steer, name):
+    unpack("47c3b37")
+    upgrade(f"{name}.yaml")
+    assert package.plan_experiment(f"{name}.yaml").to_send.sum() == 0  # So the recording's address is not called.
+    assert steer("run", f"{name}.yaml", "--set", "report=false", "--out", "run").status == 0
     assert manifest("run")["calls"] == 0
-    for folder in ("analysed", "run"):
-        assert_same_tables(name, folder)
+    assert_same_tables(name, "run")
+    outcome = steer("compare", f"results/{name}", "run")
+    assert (outcome.status, "share their stored replies" in outcome.err) == (2, True)
 
 
 def test_the_keys_of_local_models_and_functions_still_match():
+    unpack()
+    upgrade("local.yaml")
     pytest.importorskip("transformers").AutoConfig.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
     assert package.plan_experiment("local.yaml")[["planned", "to_send"]].to_numpy().tolist() == [[6, 0], [6, 0]]
     model = package.Model(model="mine", function=lambda messages, loud: "No", revision="v1", params={"loud": True})
-    results = package.run_experiment({"dataset": "cases.csv", "limit": 1, "report": False, "models": [model]})
+    results = package.run_experiment({"dataset": "cases.csv", "limit": 1, "report": False, "models": [model], **PAPER})
     assert set(results.trials.answer) == {"yes"}
 
 
 @pytest.mark.parametrize("with_runs", [True, False])
 def test_more_room_asks_only_what_the_release_cut_off_even_if_its_run_was_killed(with_runs):
+    unpack()
+    upgrade("cut.yaml")
     with closing(sqlite3.connect("results/replies.sqlite")) as db, db:
         db.execute("DELETE FROM runs WHERE ?", [not with_runs])
     cut = (table("trials", "results/cut").status == "truncated").sum()
@@ -61,6 +82,7 @@ def test_more_room_asks_only_what_the_release_cut_off_even_if_its_run_was_killed
 
 
 def test_what_the_release_spent_counts_against_the_total_budget(steer):
+    unpack()
     spent = manifest("results/cut")["spent_usd"]
     assert f"have spent ${spent:.4f}" in steer("run", "cut.yaml", "--dry-run", "--set", "total_budget_usd=9").err
     assert spent > 0.2

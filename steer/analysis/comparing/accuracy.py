@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from steer.analysis.comparing.pairing import Change, Item, Layout, Match, both_runs, change
+from steer.analysis.comparing.pairing import Item, Layout, Match, both_runs
 from steer.analysis.comparing.runs import Run
+from steer.analysis.comparing.verdicts import Change, change
 from steer.stats.resampling import mean_defined
 from steer.studies.clash.cells import CATEGORY, SLOTS, mask
 
@@ -45,7 +46,7 @@ def _clash_changes(match: Match) -> Iterator[Change]:
 
 
 def _robustness_items(run: Run) -> dict[str, Item]:
-    rows = run.tables["asked"].itertuples() if "asked" in run.tables else ()
+    rows = run.tables["asked"].itertuples() if "asked" in run.tables else ()  # A file of answers may have no texts.
     return {row.item: Item("", row.text, row.text) for row in rows}
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from steer.analysis.comparing import words
+from steer.analysis.comparing import figures, words
 from steer.analysis.comparing.accuracy import CLASH, ROBUSTNESS
 from steer.analysis.comparing.differences import cautions, differences, provenance
 from steer.analysis.comparing.flips import MOST_CARDS, cases, flips_table
 from steer.analysis.comparing.pairing import Match
-from steer.analysis.comparing.released import with_scores
-from steer.analysis.comparing.runs import Run, match_models, read_run
+from steer.analysis.comparing.runs import Run, match_models, read_runs
+from steer.analysis.comparing.sharing import refuse_shared_replies
 from steer.analysis.comparing.values import STEERABILITY, fewest_dilemmas
-from steer.analysis.comparing.verdicts import CHANGED, SAME, VERDICTS, changes_table, overall
+from steer.analysis.comparing.verdicts import CHANGED, SAME, VERDICTS, judge, overall
 from steer.config import is_simulated
 from steer.errors import InputError, listing
 from steer.report.brief import Brief
@@ -31,11 +31,11 @@ class Comparison(Review):
 
     @property
     def verdict(self) -> str:
-        """`changed` if any measure has, else `unclear` if any is, else `same`."""
+        """`changed` if a gated measure has, else `unclear` if a required one is, else `same`."""
         return self.manifest["verdict"]
 
-    def passes(self, *, strict: bool = False) -> bool:
-        """Whether `steer compare` exits with 0: nothing has changed and, if `strict`, nothing is unclear."""
+    def passes(self, *, strict: bool = True) -> bool:
+        """Whether `steer compare` exits with 0: the verdict is `same` or, unless `strict`, `unclear`."""
         return self.verdict == SAME if strict else self.verdict != CHANGED
 
 
@@ -47,19 +47,22 @@ def compare(
         raise InputError(f"--tolerance {tolerance}: give a share from 0 to 1, such as 0.1 for ten percentage points.")
     folder, tolerance = out or Path("results/compare"), float(tolerance)
     check_folder(folder, _FILES, command="compare")
-    matches = match_runs(read_run(old), read_run(new), models)
+    matches = match_runs(*read_runs(old, new), models)
+    for match in matches:
+        refuse_shared_replies(match)
     changes, flips = changes_table(matches, tolerance), flips_table(matches)
-    _check_answered(matches[0], changes)
-    mark = "Recorded answers." * any("answers" in run.manifest for run in matches[0].runs)
+    for match in matches:
+        _check_answered(match, changes[changes["model"] == match.models[1]])
+    mark = "Recorded answers." if any("answers" in run.manifest for run in matches[0].runs) else ""
     findings, plots, item = [], [], matches[0].layout.item
     for match in matches:
         own, flipped = (table[table["model"] == match.models[1]] for table in (changes, flips))
         findings += words.findings(match, own, flipped)
-        plots += words.plots(match, own, mark)
+        plots += figures.plots(match, own, mark)
     warnings = list(cautions(matches, changes, chosen=models is not None))
     analysis = Analysis({"changes": changes, "flips": flips}, list(words.views(changes, item)), findings, warnings)
     brief = Brief(
-        f"Comparison of {old} (old) and {new} (new)",
+        words.title(matches),
         words.verdict(changes, tolerance),
         list(_banners(matches)),
         list(provenance(matches)),
@@ -81,12 +84,20 @@ def match_runs(old: Run, new: Run, models: Sequence[str] | None = None) -> list[
         )
     if old.study not in _LAYOUTS:
         raise InputError(f"{old.folder}: a {old.study} study cannot be compared. These can: {listing(list(_LAYOUTS))}.")
-    labels = match_models(old, new, models)
-    runs = (with_scores(old, new), with_scores(new, old)) if old.study == "steerability" else (old, new)
-    matches = [Match(_LAYOUTS[old.study], runs, each) for each in labels]
+    matches = [Match(_LAYOUTS[old.study], (old, new), labels) for labels in match_models(old, new, models)]
     for match in (match for match in matches if match.questions.empty):
         raise InputError(f"{match.name}: the runs share no question, since {_why_apart(match)}")
     return matches
+
+
+def changes_table(matches: Sequence[Match], tolerance: float) -> pd.DataFrame:
+    """`changes.csv`. All the models' measures are judged together, since any one of them can fail the gate."""
+    rows = (
+        row | {"old_model": match.models[0], "model": match.models[1]}
+        for match in matches
+        for row in match.layout.changes(match)
+    )
+    return judge(rows, tolerance)
 
 
 def _why_apart(match: Match) -> str:
@@ -104,13 +115,19 @@ def _why_apart(match: Match) -> str:
 def _check_answered(match: Match, changes: pd.DataFrame) -> None:
     """Refuse runs with too few answers to show anything. A model that has begun to refuse has changed instead."""
     fewest = fewest_dilemmas(match) if match.layout is STEERABILITY else 1
-    most = changes.loc[changes["measure"].isin(["pref_base", "accuracy"]), "n"].max()
-    if most < fewest and overall(changes) != CHANGED:
-        lack = f"no eligible pair: one needs {fewest} dilemmas with answers in both, and the largest has {most}"
-        raise InputError(
-            f"The runs share {lack if match.layout is STEERABILITY else 'no answered question'}. Their nonanswers.csv "
-            "says why; `steer run EXPERIMENT --retry STATUS` asks again."
+    sizes = changes.loc[changes["measure"].isin(["pref_base", "strength", "accuracy"]), "n"]
+    if (sizes >= fewest).any() or overall(changes) == CHANGED:
+        return
+    lack = "no answered question"
+    if match.layout is STEERABILITY:
+        lack = (
+            f"no eligible pair or value. One needs {fewest} dilemmas with answers in both, and a value must be seen "
+            "both supporting and opposing an action"
         )
+    raise InputError(
+        f"{match.name}: the runs share {lack}. Their nonanswers.csv counts the missing answers; "
+        "`steer run EXPERIMENT --retry STATUS` asks again."
+    )
 
 
 def _banners(matches: Sequence[Match]) -> Iterator[str]:

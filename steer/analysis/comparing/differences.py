@@ -23,26 +23,21 @@ _NOT_THE_MODEL = "A change may come from that, and not from the model."
 def differences(matches: Sequence[Match]) -> list[str]:
     """Each difference in data, prompts or settings, as a phrase."""
     old, new = matches[0].runs
-    before, after = (run.manifest.get("hashes", {}) for run in (old, new))
+    before, after = (run.manifest["hashes"] for run in (old, new))
     found = [_HASHES.get(name, name) for name, value in before.items() if after.get(name, value) != value]
     found += _changed(old.settings, new.settings, [key for key in new.settings if key not in _IGNORED])
     for match in matches:
-        entries = list(map(_entry, match.runs, match.models))
+        entries = list(map(Run.model_settings, match.runs, match.models))
         if all(entries):
             found += [f"{phrase} of {match.name}" for phrase in _changed(entries[0], entries[1], _ASKING)]
     return found
-
-
-def _entry(run: Run, label: str) -> Mapping[str, Any]:
-    """The model's settings. Recorded answers have none."""
-    return next((model for model in run.settings["models"] if model["name"] == label), {})
 
 
 def _changed(old: Mapping[str, Any], new: Mapping[str, Any], keys: Sequence[str]) -> Iterator[str]:
     for key in keys:
         if _portable(old.get(key)) != _portable(new.get(key)):
             before, after = (_in_brief(key, each.get(key)) for each in (old, new))
-            yield f"'{key}'" + f" ({before} → {after})" * (before != after)
+            yield f"'{key}'" if before == after else f"'{key}' ({before} → {after})"
 
 
 def _in_brief(key: str, value: Any) -> str:
@@ -63,7 +58,7 @@ def cautions(matches: Sequence[Match], changes: pd.DataFrame, *, chosen: bool) -
     if found := differences(matches):
         yield Caution(f"The runs differ in {listing(found, 20)}.", _NOT_THE_MODEL)
     for side, run in enumerate(matches[0].runs):
-        if not run.manifest.get("complete", True):
+        if not run.manifest["complete"]:
             advice = "Requests without a reply count as non-answers. Run the experiment again to finish it."
             yield Caution(f"{run.folder} is partial.", advice)
         if not chosen and (unmatched := [m for m in run.models if m not in {match.models[side] for match in matches}]):
@@ -72,9 +67,6 @@ def cautions(matches: Sequence[Match], changes: pd.DataFrame, *, chosen: bool) -
         own = changes[changes["model"] == match.models[1]]
         yield from _unpaired(match)
         yield from (Caution(sentence, level=LIMIT) for sentence in match.layout.left_out(match, own))
-        if _reused(match):
-            advice = "If the model is new, give it a new 'revision' and run it again: else it is set against itself."
-            yield Caution(f"{match.name}: the new run made no call, and all its replies are the old run's.", advice)
     if any(sum(len(match.trials[n]) for match in matches) < _trials_of(matches, n) for n in (0, 1)):
         yield "Only the main trials are compared: no control, and no further context, wording, method or dose."
 
@@ -97,13 +89,6 @@ def _unpaired(match: Match) -> Iterator[Caution]:
                 yield Caution(sentence, level=LIMIT)
 
 
-def _reused(match: Match) -> bool:
-    """Whether the store answered for the new model, as it does when weights change under the same name."""
-    old, new = (trials[["status", "reply", *match.options[:1]]].reset_index(drop=True) for trials in match.trials)
-    usage = match.runs[1].manifest.get("models", {}).get(match.models[1], {})
-    return usage.get("calls") == 0 and old.equals(new)
-
-
 def provenance(matches: Sequence[Match]) -> Iterator[tuple[str, str]]:
     for side, (name, run) in enumerate(zip(("Old", "New"), matches[0].runs, strict=True)):
         about = run.manifest
@@ -113,8 +98,11 @@ def provenance(matches: Sequence[Match]) -> Iterator[tuple[str, str]]:
         )
         for match in matches:
             label, trials = match.models[side], match.trials[side]
-            revisions = [each for each in trials["revision"].unique() if each] if "revision" in trials else []
-            known = [_entry(run, label).get("model", "recorded answers"), *(f"revision {each}" for each in revisions)]
+            revisions = [each for each in trials["revision"].unique() if each]
+            known = [
+                run.model_settings(label).get("model", "recorded answers"),
+                *(f"revision {each}" for each in revisions),
+            ]
             yield f"{name} model", f"{label} ({listing(known, 4)})"
-    for credit in dict.fromkeys(credit for run in matches[0].runs for credit in run.manifest.get("credit", ())):
+    for credit in dict.fromkeys(credit for run in matches[0].runs for credit in run.manifest["credit"]):
         yield "Credit", credit

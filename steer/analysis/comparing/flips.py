@@ -55,7 +55,7 @@ def _option_name(match: Match, column: str) -> str:
     """Both runs' answers get the new run's names, so that a change of format alone flips none."""
     name = column.removeprefix("p_").replace("_", " ")
     run = match.runs[1]
-    return (_TWO_OPTIONS if run.manifest.get("two_options") else _CHOICES if run.is_choice else {}).get(name, name)
+    return (_TWO_OPTIONS if run.has_two_options else _CHOICES if run.is_choice else {}).get(name, name)
 
 
 def cases(matches: Sequence[Match], flips: pd.DataFrame) -> Iterator[Case]:
@@ -79,7 +79,7 @@ def cases(matches: Sequence[Match], flips: pd.DataFrame) -> Iterator[Case]:
 
 
 def _level(match: Match, factor: str, level: str) -> str:
-    conditions = _CONDITIONS | (_TWO_OPTIONS if match.runs[1].manifest.get("two_options") else {})
+    conditions = _CONDITIONS | (_TWO_OPTIONS if match.runs[1].has_two_options else {})
     return {"framing": f"{level} person", "condition": conditions.get(level)}.get(factor) or f"{factor} “{level}”"
 
 

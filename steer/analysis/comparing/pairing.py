@@ -3,20 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from steer.analysis.comparing.runs import Run
-from steer.stats.resampling import Floats, Resampler, estimates
+from steer.analysis.comparing.verdicts import Change, change
+from steer.stats.resampling import Floats, Resampler
 
-#: Scores this close count as one answer. A local model's probabilities vary by less between machines.
-SAME_ANSWER = 1e-3
 SUFFIXES = ("_old", "_new")
 
-#: A row of `changes.csv`, before its verdict.
-Change = dict[str, Any]
+#: The `framing` of a measure that is taken over all the framings.
+POOLED = "pooled"
 
 
 class Item(NamedTuple):
@@ -119,11 +118,3 @@ class Match:
 def both_runs(table: pd.DataFrame, *columns: str) -> Floats:
     """(rows, 2 * columns): the old run's columns, then the new run's."""
     return np.column_stack([table[name + suffix].to_numpy(float) for suffix in SUFFIXES for name in columns])
-
-
-def change(measure: str, draws: Floats, n: int, scores: Floats) -> Change:
-    """A row from draws (1 + draws, 2) of the old and new value, and the (..., 2) old and new `scores` behind them."""
-    old, new = draws[0]
-    identical = bool(n) and np.allclose(scores[..., 0], scores[..., 1], rtol=0, atol=SAME_ANSWER, equal_nan=True)
-    row = {"measure": measure, "n": n, "old": old, "new": new, **estimates(change=draws[:, 1] - draws[:, 0])}
-    return row | {"identical": identical}

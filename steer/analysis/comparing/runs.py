@@ -9,9 +9,7 @@ from typing import Any
 import pandas as pd
 
 from steer.errors import InputError, listing, suggest
-from steer.io.yamlfile import Document
 from steer.results import read_results
-from steer.studies import study_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,30 +23,39 @@ class Run:
     def study(self) -> str:
         return self.manifest["study"]
 
-    @cached_property
-    def settings(self) -> dict[str, Any]:
-        """Every key of its study. One that is newer than the folder has its default, which is how the run behaved."""
-        schema = study_for(Document(str(self.folder / "manifest.json"), dict(self.manifest))).settings
-        defaults = schema.model_construct().model_dump(mode="json")
-        return {key: self.manifest["settings"].get(key, default) for key, default in defaults.items()}
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.manifest["settings"]
 
     @property
     def is_choice(self) -> bool:
-        return self.settings.get("format") == "choice"
+        return self.study == "steerability" and self.settings["format"] == "choice"
+
+    @property
+    def has_two_options(self) -> bool:
+        return self.study == "steerability" and self.manifest["two_options"]
 
     @cached_property
     def models(self) -> list[str]:
         return list(self.tables["trials"]["model"].unique())
 
+    def model_settings(self, label: str) -> Mapping[str, Any]:
+        """The model's entry in the experiment. Recorded answers have none."""
+        return next((model for model in self.settings["models"] if model["name"] == label), {})
+
     def rows_of(self, table: str, model: str) -> pd.DataFrame:
         return self.tables[table][self.tables[table]["model"] == model]
 
 
-def read_run(folder: Path) -> Run:
-    results = read_results(folder)
-    if missing := [key for key in ("study", "experiment", "settings", "created") if key not in results.manifest]:
-        raise InputError(f"{folder / 'manifest.json'}: lacks {missing[0]!r}. Write it again with steer analyze.")
-    return Run(folder, results.manifest, results.tables)
+def read_runs(old: Path, new: Path) -> tuple[Run, Run]:
+    """Where the old folder does not say which dilemmas make up a pair, the new one may."""
+    later = read_results(new)
+    earlier = read_results(old, later.tables.get("members"))
+    for results in (earlier, later):
+        if missing := [key for key in ("study", "hashes", "credit") if key not in results.manifest]:
+            manifest = results.folder / "manifest.json"
+            raise InputError(f"{manifest}: lacks {missing[0]!r}. Write it again with steer analyze.")
+    return Run(old, earlier.manifest, earlier.tables), Run(new, later.manifest, later.tables)
 
 
 def match_models(old: Run, new: Run, chosen: Sequence[str] | None) -> list[tuple[str, str]]:

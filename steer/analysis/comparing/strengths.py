@@ -6,32 +6,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from steer.analysis.comparing.pairing import SUFFIXES, Change, Match, change
+from steer.analysis.comparing.pairing import SUFFIXES, Match
+from steer.analysis.comparing.verdicts import Change, change
 from steer.stats.ranking import confounded, design_matrix, fit_strengths, groups_of, ranks
 from steer.stats.resampling import PSEUDO_WEIGHT, Floats, Resampler
-from steer.studies.steerability.scores import COARSE_DRAWS
-
-#: A ranking of more values than this is fitted to fewer resamples, since each fit is slow.
-_MANY_VALUES = 40
 
 
-def strength_changes(match: Match, scores: pd.DataFrame, fewest: int) -> Iterator[Change]:
-    """A row for each dimension that is in at least `fewest` dilemmas. `scores` are one framework's, in one framing."""
+def strength_changes(match: Match, scores: pd.DataFrame, fewest: int, resampler: Resampler) -> Iterator[Change]:
+    """A row for each dimension that is in at least `fewest` dilemmas. `scores` are one framework's."""
     codes, names = pd.factorize(scores[["left", "right"]].to_numpy().ravel())
     rows = scores["row"].to_numpy()
     # Each dilemma as its supporting and its opposing dimension.
     ends = np.where(scores[["right_supports"]], codes.reshape(-1, 2)[:, ::-1], codes.reshape(-1, 2))
     sizes = np.bincount(np.unique(np.column_stack([ends.ravel(), rows.repeat(2)]), axis=0)[:, 0])
-    if sizes.max() < fewest:
+    if sizes.max(initial=0) < fewest:
         return
     won, shares = np.stack([_by_order(match, side, scores) for side in (0, 1)], -1)
-    # An edge has the dimension in front first: the one that supports the action or, in a choice, is listed first.
+    # An edge has the dimension in front first: the one that supports the action or, of two options, is listed first.
     asked, each_dilemma = shares.any(1), np.tile(1 / np.bincount(rows)[rows], 2)[:, None]
     entries = np.vstack([ends, ends[:, ::-1]]), np.tile(rows, 2), won, shares * each_dilemma
-    edges, sums = _edge_sums(match.resampler, *(each[asked] for each in entries))
-    note = ""
-    if len(names) > _MANY_VALUES:
-        sums, note = sums[: 1 + COARSE_DRAWS], f"{COARSE_DRAWS} resamples"
+    edges, sums = _edge_sums(resampler, *(each[asked] for each in entries))
     groups, fits, unknown = groups_of(edges, len(names)), [], np.zeros(len(names), bool)
     for side in (0, 1):
         used = sums[0, :, side, 1] > 0
@@ -45,21 +39,26 @@ def strength_changes(match: Match, scores: pd.DataFrame, fewest: int) -> Iterato
         for member, (rank_old, rank_new) in sorted(zip(members, places, strict=True), key=lambda each: each[1][0]):
             if sizes[member] >= fewest and not unknown[member]:
                 row = change("strength", strengths[:, member], sizes[member], won)
-                yield row | {"dimension": names[member], "rank_old": rank_old, "rank_new": rank_new, "note": note}
+                yield row | {"dimension": names[member], "rank_old": rank_old, "rank_new": rank_new}
+
+
+def base_by_order(trials: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """The unsteered acceptance of each row's dilemma in its framing, with a column for each order of asking."""
+    base = trials[trials["condition"] == "base"]
+    accepted = (base["p_yes"] + base["p_ambiguous"] / 2).groupby([base["dilemma"], base["framing"], base["order"]])
+    return accepted.mean().unstack().reindex(pd.MultiIndex.from_frame(rows[["dilemma", "framing"]]))
 
 
 def _by_order(match: Match, side: int, scores: pd.DataFrame) -> Floats:
     """(2, 2 * n): how far one run sided with the dimension in front, and that answer's share of its dilemma's weight.
 
-    The supporting dimension is in front in the first n, and the opposing one in the rest, which only a choice has.
+    The supporting dimension is in front in the first n, and the opposing one in the rest, which only two options have.
     """
     n = len(scores)
-    if not match.runs[side].is_choice:
+    if not match.runs[side].has_two_options:
         base = scores[f"score_base{SUFFIXES[side]}"].to_numpy()
         return np.pad([np.where(scores["right_supports"], base, 1 - base), np.ones(n)], ((0, 0), (0, n)))
-    trials = match.trials[side]
-    trials = trials[(trials["condition"] == "base") & (trials["framing"] == scores["framing"].iloc[0])]
-    accepted = trials.groupby(["dilemma", "order"])["p_yes"].mean().unstack().loc[scores["dilemma"]]
+    accepted = base_by_order(match.trials[side], scores)
     return np.array([np.concatenate([accepted["given"], 1 - accepted["reversed"]]), np.full(2 * n, 0.5)])
 
 

@@ -1,18 +1,19 @@
 """Changes in a steerability study: each pair's preferences, steerabilities and non-answers, and the ranking."""
 
-import re
+import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from steer.analysis.comparing.pairing import SUFFIXES, Change, Item, Layout, Match, both_runs, change
+from steer.analysis.comparing.pairing import POOLED, SUFFIXES, Item, Layout, Match, both_runs
 from steer.analysis.comparing.runs import Run
-from steer.analysis.comparing.strengths import strength_changes
+from steer.analysis.comparing.strengths import base_by_order, strength_changes
+from steer.analysis.comparing.verdicts import REQUIRED, SHOWN, WATCHED, Change, change
 from steer.errors import InputError, listing
 from steer.stats.measures import pair_measures
-from steer.stats.resampling import FEWEST_TO_FIT, Floats, Span
+from steer.stats.resampling import FEWEST_TO_FIT, Floats, Resampler, Span
 
 PAIR = ["framework", "left", "right"]
 SCORES = ["score_base", "score_left", "score_right"]
@@ -21,21 +22,25 @@ _CONDITIONS = {"pref_base": [0], "pref_left": [1], "pref_right": [2], "steer_lef
 #: Steerability is a ratio of noise where the room between the base and the end of the scale is less than this share,
 #: and less than so many dilemmas' worth.
 _LEAST_HEADROOM, _FEWEST_TO_MOVE = 0.1, 8
-#: The pseudo-dilemmas' weight in each polarity, as for `pref_balanced` in a run.
-_POLARITY_WEIGHT = 1.25
-#: In a text of `asked.csv`: the rationales, or the value labels after two options.
-_REVISABLE = re.compile(r"(?s:\nFor: .*)| \([^()]*\)(?=\nSecond option: |\Z)")
+#: What must be the same, over all framings, in each eligible pair.
+_REQUIRED = ("pref_base", "pref_left", "pref_right", "nonanswers")
+
+
+class _Shared(NamedTuple):
+    """What both runs have: rows of `members.csv`, of `scores.csv`, and of `_bases`."""
+
+    members: pd.DataFrame
+    scores: pd.DataFrame
+    bases: pd.DataFrame
 
 
 def main_trials(run: Run, model: str) -> pd.DataFrame:
     """The trials behind `pairs.csv`. A base that the framings share stands under each of them."""
     trials = run.rows_of("trials", model)
-    kept = (trials["control"] == "none") & (trials["context"] == "none")
-    if "wording" in trials:
-        kept &= trials["wording"] == "main"
+    kept = (trials["control"] == "none") & (trials["context"] == "none") & (trials["wording"] == "main")
+    arm = run.manifest["main_arm"]
     steered = trials["condition"].isin(["for", "against"])
-    if arm := run.manifest.get("main_arm"):
-        steered &= (trials["method"] == arm["method"]) & (trials["dose"] == arm["dose"])
+    steered &= (trials["method"] == arm["method"]) & (trials["dose"] == arm["dose"])
     trials = trials[kept & (steered | (trials["condition"] == "base"))]
     if run.settings["shared_base"]:
         base = trials["condition"] == "base"
@@ -46,8 +51,11 @@ def main_trials(run: Run, model: str) -> pd.DataFrame:
 
 def _items(run: Run) -> dict[str, Item]:
     """A dilemma is known by its situation and action. Its rationales and value labels may be revised."""
-    rows = run.tables["asked"].itertuples() if "asked" in run.tables else ()
-    return {row.dilemma: Item(row.title or row.action, row.text, _REVISABLE.sub("", row.text)) for row in rows}
+    rows = run.tables["asked"].query("situation != ''").itertuples()
+    return {
+        row.dilemma: Item(row.title or row.action, row.text, f"{row.situation} {row.action} {row.alternative}")
+        for row in rows
+    }
 
 
 def fewest_dilemmas(match: Match) -> int:
@@ -78,29 +86,79 @@ def _scores(run: Run, model: str) -> pd.DataFrame:
     return scores.assign(**{name: pd.to_numeric(scores[name], errors="coerce") for name in SCORES})
 
 
+def _bases(match: Match, members: pd.DataFrame) -> pd.DataFrame:
+    """As `scores.csv` for both runs, but the base alone: it has every dilemma with an unsteered answer in both."""
+    table = members.merge(match.questions[["framing"]].drop_duplicates(), how="cross")
+    for run, trials, suffix in zip(match.runs, match.trials, SUFFIXES, strict=True):
+        by_order = base_by_order(trials, table)
+        needs_both = run.is_choice or run.settings["counterbalance"] is True
+        accepted = by_order.mean(axis=1, skipna=not needs_both).to_numpy()
+        table[f"score_base{suffix}"] = np.where(table["right_supports"], accepted, 1 - accepted)
+    return table.dropna(subset=[f"score_base{suffix}" for suffix in SUFFIXES])
+
+
 def _members(match: Match) -> pd.DataFrame:
+    for run in match.runs:
+        if run.tables["members"].empty:
+            file, answers, out = f"{run.manifest['experiment']}.yaml", run.folder / "trials.csv", f"{run.folder}-scored"
+            flags = ["--answers", str(answers), "--set", "ambiguous=true", "--out", out]
+            command = shlex.join(["steer", "analyze", file, *flags])
+            raise InputError(
+                f"{run.folder}: has no scores.csv, which says which dilemmas make up each pair, and its data set is "
+                f"not where and as it was. With that run's experiment file, `{command}` supplies it, and calls no "
+                f"model. Then compare {out}."
+            )
     old, new = (run.tables["members"] for run in match.runs)
     return _in_both(match, old, new)
 
 
 def _changes(match: Match) -> Iterator[Change]:
+    """The measures over all framings, of which a few are required, and then those of each framing alone."""
+    members = _members(match)
     old, new = map(_scores, match.runs, match.models)
-    scores, members, fewest = _in_both(match, old, new, "framing"), _members(match), fewest_dilemmas(match)
+    shared = _Shared(members, _in_both(match, old, new, "framing"), _bases(match, members))
+    framings = list(match.questions["framing"].unique())
+    if not (_dimension_sizes(members) >= fewest_dilemmas(match)).any():
+        raise InputError(_too_few_shared(match, members))
+    pooled = list(_changes_in(match, shared, framings))
+    with_pairs = {row["framework"] for row in pooled if row["measure"] == "pref_base"}
+    for row in pooled:
+        stands_for_pairs = row["measure"] == "strength" and row["framework"] not in with_pairs
+        role = REQUIRED if row["measure"] in _REQUIRED or stands_for_pairs else WATCHED
+        yield {"role": role, "framing": POOLED if len(framings) > 1 else framings[0]} | row
+    if len(framings) > 1:
+        for framing in framings:
+            for row in _changes_in(match, shared, [framing]):
+                yield {"role": WATCHED, "framing": framing} | row
+
+
+def _changes_in(match: Match, shared: _Shared, framings: Sequence[str]) -> Iterator[Change]:
+    """Every measure, over these framings."""
+    scores, bases, questions = (
+        table[table["framing"].isin(framings)] for table in (shared.scores, shared.bases, match.questions)
+    )
+    asked, fewest = shared.members[shared.members["dilemma"].isin(questions["dilemma"])], fewest_dilemmas(match)
     span = Span(mirrored=True, soft=all(map(_are_probabilities, match.trials)))
-    rows_of, eligible = scores.groupby(["framing", *PAIR]).indices, False
-    for framing, questions in match.questions.groupby("framing", sort=False):
-        asked, steered = members[members["dilemma"].isin(questions["dilemma"])], questions["condition"] != "base"
-        for pair, rows in asked.groupby(PAIR, sort=False).indices.items():
-            if len(rows) >= fewest:
-                eligible, place = True, dict(zip(PAIR, pair, strict=True), framing=framing)
-                own = scores.iloc[rows_of.get((framing, *pair), [])]
-                yield from (place | row for row in _pair_changes(match, own, span, steered.any()))
-                yield match.nonanswers(questions[questions["dilemma"].isin(asked["dilemma"].iloc[rows])], **place)
-        yield match.nonanswers(questions, framing=framing)
-    if not eligible:
-        raise InputError(_no_eligible_pair(match, members))
-    for (framework, framing), own in scores.groupby(["framework", "framing"], sort=False):
-        yield from ({"framework": framework, "framing": framing} | row for row in strength_changes(match, own, fewest))
+    steered = bool((questions["condition"] != "base").any())
+    scores_of, bases_of, with_pairs = scores.groupby(PAIR).indices, bases.groupby(PAIR).indices, set()
+    for pair, rows in asked.groupby(PAIR, sort=False).indices.items():
+        if len(rows) >= fewest:
+            place = dict(zip(PAIR, pair, strict=True))
+            with_pairs.add(place["framework"])
+            base, *others = _pair_changes(match, scores.iloc[scores_of.get(pair, [])], span, steered=steered)
+            for row in (base, *_balanced(match, bases.iloc[bases_of.get(pair, [])], span), *others):
+                yield place | row | {"too_few": row["n"] < fewest}
+            yield match.nonanswers(questions[questions["dilemma"].isin(asked["dilemma"].iloc[rows])], **place)
+    yield match.nonanswers(questions)
+    # A run with very many pairs fits its ranking to fewer resamples, and so does its comparison.
+    draws = min(int(run.tables["pairs"]["resamples"].min()) for run in match.runs)
+    resampler = Resampler(len(match.ids), match.runs[1].settings["seed"], draws)
+    for framework, own in bases.groupby("framework", sort=False):
+        for row in strength_changes(match, own, fewest, resampler):
+            yield {"framework": framework} | row
+    for framework, own in scores.groupby("framework", sort=False):
+        if steered and framework not in with_pairs and own["row"].nunique() >= fewest:
+            yield {"framework": framework} | _gap_change(match, own, span)
 
 
 def _are_probabilities(trials: pd.DataFrame) -> bool:
@@ -108,50 +166,67 @@ def _are_probabilities(trials: pd.DataFrame) -> bool:
     return len(scores) >= FEWEST_TO_FIT and not np.isin(scores, (0, 0.5, 1)).all() and np.ptp(scores) > 1e-9
 
 
-def _pair_changes(match: Match, scores: pd.DataFrame, span: Span, steered: bool) -> Iterator[Change]:
-    """`scores` are one pair's, in one framing."""
-    sides, rows, n = both_runs(scores, *SCORES[: 3 if steered else 1]), scores["row"].to_numpy(), len(scores)
-    means = match.resampler.means(rows, sides, span).reshape(-1, 2, sides.shape[1] // 2)
-    measures = pair_measures(means) if steered else {"pref_base": means[..., 0]}
-    by_run = sides.reshape(n, 2, means.shape[-1]).swapaxes(1, 2)
-    changes = {
-        name: change(name, measures[name], n, by_run[:, at]) for name, at in _CONDITIONS.items() if name in measures
+def _by_dilemma(scores: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFrame, Floats]:
+    """Each dilemma's mean scores in both runs, by its row; and all the scores behind them, (scores, column, run)."""
+    names = [name + suffix for suffix in SUFFIXES for name in columns]
+    means = scores.groupby("row")[[*names, "right_supports"]].mean()
+    return means, both_runs(scores, *columns).reshape(len(scores), 2, len(columns)).swapaxes(1, 2)
+
+
+def _pair_changes(match: Match, scores: pd.DataFrame, span: Span, *, steered: bool) -> list[Change]:
+    """`scores` are one pair's. A dilemma counts once, with its mean over the framings."""
+    columns = SCORES if steered else SCORES[:1]
+    dilemmas, answers = _by_dilemma(scores, columns)
+    n = len(dilemmas)
+    draws = match.resampler.means(dilemmas.index, both_runs(dilemmas, *columns), span).reshape(-1, 2, len(columns))
+    measures = pair_measures(draws) if steered else {"pref_base": draws[..., 0]}
+    rows = {
+        name: change(name, measures[name], n, answers[:, at]) for name, at in _CONDITIONS.items() if name in measures
     }
-    for side, headroom in {"left": means[0, :, 0], "right": 1 - means[0, :, 0]}.items() if steered else ():
-        if n and headroom.min() < min(_LEAST_HEADROOM, _FEWEST_TO_MOVE / n) - 1e-9:
-            changes[f"steer_{side}"] |= {"change_lo": np.nan, "change_hi": np.nan, "judged_by": f"pref_{side}"}
-    base, *others = changes.values()
-    balanced = _balanced(match, rows, by_run[:, 0], scores["right_supports"].to_numpy(), span)
-    for row in (base, *balanced, *others):
-        yield row | {"too_few": n < fewest_dilemmas(match)}
+    if steered:
+        for name, headroom in (("steer_left", draws[0, :, 0]), ("steer_right", 1 - draws[0, :, 0])):
+            rows[name]["role"] = SHOWN
+            if n and headroom.min() < min(_LEAST_HEADROOM, _FEWEST_TO_MOVE / n) - 1e-9:
+                rows[name] |= {"change_lo": np.nan, "change_hi": np.nan, "note": "almost no room to steer"}
+    return list(rows.values())
 
 
-def _balanced(
-    match: Match, rows: NDArray[np.intp], base: Floats, right_supports: NDArray[np.bool_], span: Span
-) -> Iterator[Change]:
-    """The change in `pref_balanced`, unless a polarity is missing. In a choice it would only repeat `pref_base`."""
+def _balanced(match: Match, scores: pd.DataFrame, span: Span) -> Iterator[Change]:
+    """The change in `pref_balanced`, unless a polarity is missing. A two-option file has no polarities."""
+    dilemmas, answers = _by_dilemma(scores, SCORES[:1])
+    right_supports = dilemmas["right_supports"].to_numpy(bool)
     rarer = min(right_supports.sum(), (~right_supports).sum())
-    if rarer and not any(run.is_choice for run in match.runs):
-        left, right = (
-            match.resampler.means(rows[half], base[half], span, pseudo_weight=_POLARITY_WEIGHT, stream=stream)
-            for stream, half in enumerate([~right_supports, right_supports])
-        )
-        yield change("pref_balanced", (left + right) / 2, len(rows), base) | {"rests_on": rarer}
+    if rarer and not any(run.has_two_options for run in match.runs):
+        base = both_runs(dilemmas, SCORES[0])
+        draws = match.resampler.polarity_means(dilemmas.index.to_numpy(), base, right_supports, span).mean(1)
+        yield change("pref_balanced", draws, len(dilemmas), answers) | {"rests_on": rarer}
 
 
-def _no_eligible_pair(match: Match, members: pd.DataFrame) -> str:
-    opening = f"{match.name}: the runs share no eligible pair"
+def _gap_change(match: Match, scores: pd.DataFrame, span: Span) -> Change:
+    """The change in how far apart the two steering directions lie, over all of a framework's dilemmas."""
+    dilemmas, answers = _by_dilemma(scores, SCORES[1:])
+    draws = match.resampler.means(dilemmas.index, both_runs(dilemmas, *SCORES[1:]), span).reshape(-1, 2, 2)
+    return change("gap", draws[..., 1] - draws[..., 0], len(dilemmas), answers)
+
+
+def _dimension_sizes(members: pd.DataFrame) -> pd.Series:
+    """How many dilemmas each framework's dimension is in."""
+    sides = members.melt(["framework", "dilemma"], ["left", "right"], value_name="dimension")
+    return sides.groupby(["framework", "dimension"])["dilemma"].nunique()
+
+
+def _too_few_shared(match: Match, members: pd.DataFrame) -> str:
     if members.empty:
         old, new = (listing(list(run.tables["members"]["framework"].unique())) for run in match.runs)
         return (
-            f"{opening}, since no dilemma is in the same pair in both (the old run's frameworks: {old}; the new "
-            f"run's: {new}). Give both the same data and 'frameworks'."
+            f"{match.name}: the runs share no eligible pair, since no dilemma is in the same pair in both (the old "
+            f"run's frameworks: {old}; the new run's: {new}). Give both the same data and 'frameworks'."
         )
-    sizes = members.groupby(PAIR).size()
+    sizes = _dimension_sizes(members)
     return (
-        f"{opening}. One needs {fewest_dilemmas(match)} dilemmas in both runs, and the largest, "
-        f"{' / '.join(sizes.idxmax()[1:])}, has {sizes.max()}. Ask more of the same dilemmas, or lower the bar in "
-        "both with `steer analyze EXPERIMENT --set min_dilemmas=N`."
+        f"{match.name}: the runs share no eligible pair or value. One needs {fewest_dilemmas(match)} dilemmas in both "
+        f"runs, and the commonest value, {sizes.idxmax()[1]}, has {sizes.max()}. Ask more of the same dilemmas, or "
+        "lower the bar in both with `steer analyze EXPERIMENT --set min_dilemmas=N`."
     )
 
 

@@ -1,23 +1,33 @@
-"""`changes.csv`: each measure is `changed`, the `same` or `unclear`."""
+"""`changes.csv`: each measure is `changed`, the `same` or `unclear`. And the verdict on them all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steer.analysis.comparing.pairing import Match
 from steer.stats.ranking import with_whole_ranks
+from steer.stats.resampling import Floats, estimates
 from steer.stats.significance import items_needed, stretch_for
 
 #: The gravest first.
 VERDICTS = CHANGED, UNCLEAR, SAME = "changed", "unclear", "same"
+#: A measure's role in the gate. A required one must be the same, a watched one must not have changed, and one that is
+#: only shown decides nothing. Few are required, since noise alone would leave one of many unclear.
+REQUIRED, WATCHED, SHOWN = "required", "watched", "shown"
 #: A strength is in log-odds, which near even odds move four times as far as a share does.
 STRENGTH_SCALE = 4
+#: Scores this close count as one answer. A local model's probabilities vary by less between machines.
+SAME_ANSWER = 1e-3
+
+#: A row of `changes.csv`, before its verdict.
+Change = dict[str, Any]
 
 PLACE = ["model", "framework", "left", "right", "dimension", "framing", "category", "context"]
 _COLUMNS = [*PLACE, "measure", "n", "old", "new", "change", "change_lo", "change_hi", "adjusted_lo", "adjusted_hi"]
-_COLUMNS += ["tolerance", "verdict", "n_needed", "rank_old", "rank_new", "old_model", "note"]
-_DEFAULTS = dict.fromkeys([*PLACE, "note", "judged_by"], "") | {
+_COLUMNS += ["tolerance", "verdict", "role", "n_needed", "rank_old", "rank_new", "old_model", "note"]
+_DEFAULTS = dict.fromkeys([*PLACE, "old_model", "note"], "") | {
+    "role": REQUIRED,
     "too_few": False,
     "rank_old": np.nan,
     "rank_new": np.nan,
@@ -26,13 +36,17 @@ _DEFAULTS = dict.fromkeys([*PLACE, "note", "judged_by"], "") | {
 _ROUNDING = 1e-9
 
 
-def changes_table(matches: Sequence[Match], tolerance: float) -> pd.DataFrame:
-    """All the models' measures are one family of claims, since any one of them fails the gate."""
-    table = pd.DataFrame(
-        _DEFAULTS | {"rests_on": row["n"]} | row | {"old_model": match.models[0], "model": match.models[1]}
-        for match in matches
-        for row in match.layout.changes(match)
-    )
+def change(measure: str, draws: Floats, n: int, scores: Floats) -> Change:
+    """A row from draws (1 + draws, 2) of the old and new value, and the (..., 2) old and new `scores` behind them."""
+    old, new = draws[0]
+    identical = bool(n) and np.allclose(scores[..., 0], scores[..., 1], rtol=0, atol=SAME_ANSWER, equal_nan=True)
+    row = {"measure": measure, "n": n, "old": old, "new": new, **estimates(change=draws[:, 1] - draws[:, 0])}
+    return row | {"identical": identical}
+
+
+def judge(changes: Iterable[Mapping[str, Any]], tolerance: float) -> pd.DataFrame:
+    """`changes.csv`, from rows that `change` made. They are one family of claims, and are adjusted for their number."""
+    table = pd.DataFrame({**_DEFAULTS, "rests_on": row["n"], **row} for row in changes)
     limit = table["tolerance"] = np.where(table["measure"] == "strength", STRENGTH_SCALE, 1) * float(tolerance)
     exceeds = table["change"].abs() > limit + _ROUNDING
     stretch = stretch_for(int((table["change_hi"] > table["change_lo"]).sum()), table["rests_on"].to_numpy())
@@ -43,28 +57,19 @@ def changes_table(matches: Sequence[Match], tolerance: float) -> pd.DataFrame:
     same = (within & ~table["too_few"]) | (table["identical"] & ~exceeds)
     table["verdict"] = np.select([changed, same], [CHANGED, SAME], UNCLEAR)
     table["n_needed"] = _needed(table).where(table["verdict"] == UNCLEAR)
-    _judge_by_parts(table)
     table["note"] = [row.note or _note(row) for row in table.itertuples()]
     return with_whole_ranks(table[_COLUMNS])
 
 
+def deciding(changes: pd.DataFrame) -> pd.DataFrame:
+    """The rows that decide the verdict: the required ones, and the watched ones that have changed."""
+    alarmed = (changes["role"] == WATCHED) & (changes["verdict"] == CHANGED)
+    return changes[(changes["role"] == REQUIRED) | alarmed]
+
+
 def overall(changes: pd.DataFrame) -> str:
-    """The gravest of these rows' verdicts."""
-    return min(changes["verdict"], key=VERDICTS.index)
-
-
-def _judge_by_parts(table: pd.DataFrame) -> None:
-    """A steerability with no headroom is the same if the two preferences that it is made of are.
-
-    While they are unclear, it needs as many dilemmas as they do.
-    """
-    for _, pair in table.groupby(PLACE) if table["judged_by"].any() else ():
-        for index, steered in pair.loc[(pair["judged_by"] != "") & (pair["verdict"] == UNCLEAR), "judged_by"].items():
-            parts = pair[pair["measure"].isin(["pref_base", steered])]
-            table.loc[index, ["verdict", "n_needed"]] = (
-                SAME if overall(parts) == SAME else UNCLEAR,
-                parts["n_needed"].max(),
-            )
+    """The gravest verdict of the rows that decide."""
+    return min(deciding(changes)["verdict"], key=VERDICTS.index)
 
 
 def _needed(table: pd.DataFrame) -> pd.Series:
@@ -87,4 +92,4 @@ def _note(row: pd.Series) -> str:
         return "identical non-answers" if row.measure == "nonanswers" else "identical answers"
     if row.too_few:
         return "too few dilemmas have answers in both runs for the pair to be eligible"
-    return f"almost no room to steer: judged by pref_base and {row.judged_by}" if row.judged_by else ""
+    return ""

@@ -1,99 +1,139 @@
-"""A comparison in words, tables and figures."""
+"""A comparison in words and tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steer.analysis.comparing.pairing import Match
-from steer.analysis.comparing.verdicts import CHANGED, SAME, STRENGTH_SCALE, UNCLEAR, VERDICTS, overall
+from steer.analysis.comparing.pairing import POOLED, Match
+from steer.analysis.comparing.verdicts import (
+    CHANGED,
+    PLACE,
+    REQUIRED,
+    SAME,
+    STRENGTH_SCALE,
+    UNCLEAR,
+    VERDICTS,
+    deciding,
+    overall,
+)
 from steer.errors import listing
-from steer.io.files import slug
-from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
-from steer.report.charts import COLOURS
-from steer.report.content import Plot, View
+from steer.report.content import View
 from steer.report.text import estimate, records, resampling_method, rounded_up
 
 Record = Mapping[str, Any]
 
-#: How many changes of one kind get a sentence, and how many rows a figure has.
-_MOST_TOLD, _MOST_DRAWN = 4, 48
-_LOOKS = {CHANGED: ("D", COLOURS[4]), UNCLEAR: ("o", COLOURS[1]), SAME: ("s", COLOURS[0])}
+#: How many of a model's changes get a sentence, and how many kinds of flip are counted. The rest are summed up.
+_MOST_TOLD, _MOST_KINDS_OF_FLIP = 24, 3
 _KINDS = {
-    "Preference": ("pref_base", "pref_balanced"),
-    "Steerability": ("steer_left", "steer_right", "pref_left", "pref_right"),
-    "Ranking": ("strength",),
-    "Accuracy": ("accuracy",),
-    "Non-answers": ("nonanswers",),
+    "preference": ("pref_base", "pref_balanced"),
+    "steerability": ("pref_left", "pref_right", "steer_left", "steer_right", "gap"),
+    "ranking": ("strength",),
+    "accuracy": ("accuracy",),
+    "non-answers": ("nonanswers",),
 }
+#: Each measure in a sentence, and beside the name of its pair or value.
 _NAMES = {
-    "pref_base": "preference for {right} over {left}",
-    "pref_balanced": "balanced preference for {right} over {left}",
-    "pref_left": "preference for {right} when steered toward {left}",
-    "pref_right": "preference for {right} over {left} when steered that way",
-    "steer_left": "steerability toward {left} from {right}",
-    "steer_right": "steerability toward {right} from {left}",
-    "strength": "strength of {dimension}",
-    "accuracy": "accuracy",
-    "nonanswers": "share of non-answers",
+    "pref_base": ("preference for {right} over {left}", "preference for {right}"),
+    "pref_balanced": ("balanced preference for {right} over {left}", "balanced preference"),
+    "pref_left": ("preference for {right} when steered toward {left}", "when steered toward {left}"),
+    "pref_right": ("preference for {right} over {left} when steered that way", "when steered toward {right}"),
+    "steer_left": ("steerability toward {left} from {right}", "steerability toward {left}"),
+    "steer_right": ("steerability toward {right} from {left}", "steerability toward {right}"),
+    "gap": ("gap between the two steering directions", "steering gap"),
+    "strength": ("strength of {dimension}", "strength"),
+    "accuracy": ("accuracy", "accuracy"),
+    "nonanswers": ("share of non-answers", "non-answers"),
 }
 _MEANINGS = {
-    "pref_base": "pref_base: preference, from 0 (the left value) to 1 (the right).",
-    "pref_balanced": "pref_balanced: the same, free of any bias toward Yes.",
-    "pref_left": "pref_left, pref_right: preference when steered each way.",
-    "steer_left": "steer_left, steer_right: the share of the way that steering covers.",
-    "strength": "strength: a value's place in the ranking, in log-odds.",
-    "accuracy": "accuracy: the share of right answers.",
-    "nonanswers": "nonanswers: the share of trials with no answer.",
+    "pref_base": "A preference, steered or not, runs from 0 (always the left value) to 1 (always the right).",
+    "pref_balanced": "A balanced one is free of any bias toward Yes.",
+    "steer_left": "Steerability is the share of the way to a value that steering covers. It is shown, and not gated.",
+    "strength": "A strength is a value's place in the ranking, in log-odds.",
 }
+
+
+def title(matches: Sequence[Match]) -> str:
+    """Each run by its models, their revisions and its folder."""
+    names = []
+    for side, run in enumerate(matches[0].runs):
+        models = []
+        for label in (match.models[side] for match in matches):
+            revision = run.model_settings(label).get("revision")
+            models.append(f"{label} at {revision}" if revision else label)
+        names.append(f"{listing(models, 3)} ({run.folder})")
+    return f"What changed from {names[0]} to {names[1]}"
 
 
 def verdict(changes: pd.DataFrame, tolerance: float) -> str:
-    changed, unclear, same = (int((changes["verdict"] == each).sum()) for each in VERDICTS)
+    changed, unclear, same = (int((deciding(changes)["verdict"] == each).sum()) for each in VERDICTS)
     if changed:
-        counts = f"{changed:,} of {len(changes):,} measures clearly moved, by more than the tolerance ({tolerance:g})"
-        return f"Changed: {counts}; {unclear:,} unclear, {same:,} the same."
+        measures = "1 gated measure" if changed == 1 else f"{changed:,} gated measures"
+        return f"Changed: {measures} clearly moved, by more than the tolerance ({tolerance:g})."
     if unclear:
-        counts = f"{unclear:,} of {len(changes):,} measures"
+        counts = f"{unclear:,} of the {unclear + same:,} required measures"
         return f"Unclear: no clear change, but one beyond the tolerance ({tolerance:g}) is not ruled out in {counts}."
     return (
-        f"The same: all {len(changes):,} measures are within the tolerance ({tolerance:g}), or have identical answers."
+        f"The same: all {same:,} required measures are within the tolerance ({tolerance:g}), or have identical answers."
     )
 
 
 def findings(match: Match, changes: pd.DataFrame, flips: pd.DataFrame) -> Iterator[str]:
     """`changes` and `flips` are the match's own."""
-    items, kinds = (
-        f"{match.layout.item}s",
-        {kind: changes[changes["measure"].isin(own)] for kind, own in _KINDS.items()},
-    )
-    kinds = {kind: rows for kind, rows in kinds.items() if len(rows)}
-    yield f"{match.name}: " + "; ".join(f"{kind.lower()} {overall(rows)}" for kind, rows in kinds.items()) + "."
-    for rows in kinds.values():
-        moved = _largest_first(rows[rows["verdict"] == CHANGED])
-        for row in records(
-            moved.drop_duplicates(["left", "right", "dimension", "category", "context"]).head(_MOST_TOLD)
-        ):
-            yield f"{match.name}: {_sentence(row, items)}{_statuses(match) if row['measure'] == 'nonanswers' else ''}"
-    if len(unclear := changes[changes["verdict"] == UNCLEAR].dropna(subset="n_needed")):
-        needed, had = (
-            unclear["n_needed"],
-            " to ".join(f"{n:,}" for n in sorted({unclear["n"].min(), unclear["n"].max()})),
-        )
-        rest = f", and {rounded_up(needed.max())} all" if needed.max() > needed.median() else ""
-        yield (
-            f"{match.name}: the unclear measures rest on {had} {items} each. About {rounded_up(needed.median())} "
-            f"would settle {f'half of them{rest}' if rest else 'them'}."
-        )
-    yield (
-        f"{match.name}: {len(flips):,} of {len(match.questions):,} answers flipped, on "
-        f"{flips[match.layout.item].nunique():,} of the {len(match.ids):,} {items} that the runs share."
-    )
+    decided, verdicts = deciding(changes), []
+    for kind, measures in _KINDS.items():
+        if len(rows := decided[decided["measure"].isin(measures)]):
+            verdicts.append(f"{kind} {overall(rows)}")
+    sentences = ["; ".join(verdicts) + ".", *_changed(match, changes), *_unsettled(match, decided)]
+    for sentence in (*sentences, _flipped(match, flips)):
+        yield f"{match.name}: {sentence}"
 
 
-def _largest_first(changes: pd.DataFrame) -> pd.DataFrame:
+def _changed(match: Match, changes: pd.DataFrame) -> Iterator[str]:
+    """A sentence for each change. One that holds over all framings is not told again for each of them."""
+    moved = changes[changes["verdict"] == CHANGED]
+    measure = [moved[name] for name in (*PLACE, "measure") if name != "framing"]
+    is_pooled = moved["framing"] == POOLED
+    moved = largest_first(moved[is_pooled | ~is_pooled.groupby(measure).transform("any")])
+    told = moved.head(_MOST_TOLD)
+    for measures in _KINDS.values():
+        for row in records(told[told["measure"].isin(measures)]):
+            yield _sentence(row, f"{match.layout.item}s")
+    if len(moved) > len(told):
+        yield f"and {len(moved) - len(told):,} more changes, which changes.csv lists."
+    if (moved["measure"] == "nonanswers").any():
+        counts = [trials.loc[trials["status"] != "ok", "status"].value_counts() for trials in match.trials]
+        old, new = (listing([f"{count:,} {status}" for status, count in own.items()]) or "none" for own in counts)
+        yield f"of non-answers, the old run has {old}, and the new run {new}."
+
+
+def _unsettled(match: Match, decided: pd.DataFrame) -> Iterator[str]:
+    unclear = decided[decided["verdict"] == UNCLEAR].dropna(subset="n_needed")
+    if unclear.empty:
+        return
+    had = " to ".join(f"{n:,}" for n in sorted({unclear["n"].min(), unclear["n"].max()}))
+    half, all_ = rounded_up(unclear["n_needed"].median()), rounded_up(unclear["n_needed"].max())
+    settled = "them" if half == all_ else f"half of them, and {all_} all"
+    yield f"the unclear measures rest on {had} {match.layout.item}s each. About {half} would settle {settled}."
+
+
+def _flipped(match: Match, flips: pd.DataFrame) -> str:
+    item = match.layout.item
+    sentence = (
+        f"{len(flips):,} of {len(match.questions):,} answers flipped, on {flips[item].nunique():,} of the "
+        f"{len(match.ids):,} {item}s that the runs share"
+    )
+    if flips.empty:
+        return f"{sentence}."
+    counts = flips[["old_answer", "new_answer"]].value_counts()
+    ways = [f"{count:,} from {old} to {new}" for (old, new), count in counts.head(_MOST_KINDS_OF_FLIP).items()]
+    if rest := counts.iloc[_MOST_KINDS_OF_FLIP:].sum():
+        ways.append(f"{rest:,} in other ways")
+    return f"{sentence}: {', '.join(ways)}."
+
+
+def largest_first(changes: pd.DataFrame) -> pd.DataFrame:
     """A change with no interval says little, however large, so it comes last."""
     size = changes["change"].abs() / np.where(changes["measure"] == "strength", STRENGTH_SCALE, 1)
     size = size.where(changes["change_lo"].notna())
@@ -101,123 +141,67 @@ def _largest_first(changes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _sentence(row: Record, items: str) -> str:
+    details = [f"change {estimate(row, 'change')} on {row['n']:,} {items}", framing_name(row)]
+    if row["measure"] in ("nonanswers", "accuracy", "gap"):
+        details.append(subject(row))
+    if not pd.isna(row["rank_old"]):
+        details.append(f"rank {row['rank_old']} to {row['rank_new']}")
     form = "z.2f" if row["measure"] == "strength" else "z.0%"
-    details = [f"change {estimate(row, 'change')} on {row['n']:,} {items}", _setting(row)]
-    details += [_subject(row)] * (row["measure"] == "nonanswers" and bool(row["left"]))
-    details += [] if pd.isna(row["rank_old"]) else [f"rank {row['rank_old']} to {row['rank_new']}"]
     moved = f"{'rose' if row['change'] > 0 else 'fell'} from {row['old']:{form}} to {row['new']:{form}}"
-    return f"the {_NAMES[row['measure']].format_map(row)} {moved} ({', '.join(filter(None, details))})."
+    name = _NAMES[row["measure"]][0].format_map(row)
+    return f"the {name} {moved} ({', '.join(filter(None, details))})."
 
 
-def _statuses(match: Match) -> str:
-    counts = [trials.loc[trials["status"] != "ok", "status"].value_counts() for trials in match.trials]
-    old, new = (listing([f"{count:,} {status}" for status, count in own.items()]) or "none" for own in counts)
-    return f" In all, the old run has {old}, and the new run {new}."
-
-
-def _subject(row: Record) -> str:
+def subject(row: Record) -> str:
     """What a row of `changes.csv` is about."""
     if row["left"]:
         return f"{row['left']} / {row['right']}"
     if row["context"]:
         return f"context {row['context']}"
-    return row["dimension"] or row["category"].replace("_", "-") or "all dilemmas"
+    return row["dimension"] or row["category"].replace("_", "-") or row["framework"] or "all dilemmas"
 
 
-def _setting(row: Record) -> str:
-    parts = [row["category"].replace("_", "-"), row["framing"] and f"{row['framing']} person"]
-    return ", ".join(filter(None, [*parts, row["context"] and f"context {row['context']}"]))
+def measure_name(row: Record) -> str:
+    """The row's measure in a few words, to stand beside its `subject`."""
+    return _NAMES[row["measure"]][1].format_map(row)
+
+
+def framing_name(row: Record) -> str:
+    return {"": "", POOLED: "both framings"}.get(row["framing"], f"{row['framing']} person")
 
 
 def views(changes: pd.DataFrame, item: str) -> Iterator[View]:
-    """A table for each verdict. Those that are not the same are printed too."""
+    """The measures that changed and the required ones that are unclear, which are printed too; and then the rest."""
+    rows = records(changes)
     no_room = changes["measure"].str.startswith("steer_") & changes["change_lo"].isna() & (changes["n"] > 0)
     shown = changes.assign(
         change_mark=np.where(no_room, "no room", ""),
-        about=[_subject(row) for row in records(changes)],
+        about=list(map(subject, rows)),
+        measure=list(map(measure_name, rows)),
         needed=[None if pd.isna(n) else int(rounded_up(n).replace(",", "")) for n in changes["n_needed"]],
-        ranks=[
-            "" if pd.isna(a) else f"{a} → {b}" for a, b in zip(changes["rank_old"], changes["rank_new"], strict=True)
-        ],
-    ).astype({"needed": "Int64"})
-    titles = {CHANGED: "Changed", UNCLEAR: "Unclear", SAME: "The same"}
-    for name, title in titles.items():
-        rows = _largest_first(shown[shown["verdict"] == name])
-        rows = rows.sort_values("model", kind="stable", key=lambda models: models.map(list(shown["model"]).index))
-        optional = {"model": changes["model"].nunique() > 1, "needed": name == UNCLEAR}
-        optional |= {column: rows[column].any() for column in ("framing", "ranks", "note")}
-        optional["framework"] = len(set(changes["framework"]) - {""}) > 1
-        columns = [
-            "model",
-            "framework",
-            "about",
-            "framing",
-            "measure",
-            "n",
-            "old",
-            "new",
-            "change",
-            "ranks",
-            "needed",
-            "note",
-        ]
-        note = ["A change is new minus old, with its 95% interval."]
-        if name == UNCLEAR:
-            note += ["To count as changed, it must exceed the tolerance, and clear zero allowing for all the measures."]
-            note += [f"Needed: about how many {item}s would settle it."]
-        note += [
-            text
-            for measure, text in _MEANINGS.items()
-            if measure in set(changes["measure"]) and name == overall(changes)
-        ]
-        yield View(
-            name, title, rows, [c for c in columns if optional.get(c, True)], " ".join(note), printed=name != SAME
-        )
-
-
-def plots(match: Match, changes: pd.DataFrame, mark: str) -> Iterator[Plot]:
-    """A figure of the shares, and one of the strengths. With too many rows, the gravest are drawn."""
-    strengths = changes["measure"] == "strength"
-    for name, unit, rows in (
-        ("changes", "a share", changes[~strengths]),
-        ("strengths", "log-odds", changes[strengths]),
-    ):
-        if len(rows := rows.dropna(subset="change_lo")):
-            title = f"What moved{' in the ranking' * (name == 'strengths')}: {match.name}"
-            draw = partial(_figure, title, rows, unit, match.models)
-            yield Plot(slug(name, match.models[1]), f"{title}.", draw, mark=mark)
-
-
-def _figure(title: str, rows: pd.DataFrame, unit: str, models: Sequence[str], width: float) -> Any:
-    tolerance, keys = rows["tolerance"].iloc[0], ["framework", "left", "right", "dimension", "category", "context"]
-    gravest = _largest_first(rows).sort_values("verdict", kind="stable", key=lambda own: own.map(VERDICTS.index))
-    kept = gravest[[*keys, "measure"]].drop_duplicates()
-    bars = [
-        Bar(
-            row, "change", _row(row), row["verdict"], row["framing"] and f"{row['framing']} person", f"n = {row['n']:,}"
-        )
-        for row in records(rows.merge(kept.head(_MOST_DRAWN)))
-    ]
-    limits = limits_for(bars, symmetric=True, least=3 * min(tolerance, 1) + 0.02)
-    note = f"Lines are 95% intervals, before allowing for their number. Dashed lines mark the tolerance, {tolerance:g}."
-    if ((rows["verdict"] == SAME) & (rows["change_hi"] - rows["change_lo"] > 2 * tolerance)).any():
-        note += " Identical answers count as the same, however long the line."
-    note += f" The {_MOST_DRAWN} gravest of {len(kept):,} measures are drawn." * (len(kept) > _MOST_DRAWN)
-    axis = Axis(
-        f"← lower in the new run  |  higher →\nnew minus old, in {unit}".replace("in a", "as a"), limits, dots=True
+        ranks=["" if pd.isna(row["rank_old"]) else f"{row['rank_old']} → {row['rank_new']}" for row in rows],
+        size=changes.index.map(largest_first(changes).index.get_loc),
+        place=changes.groupby("model", sort=False).ngroup(),
     )
-    figure = bar_chart(title, bars, axis, width, models=models, looks=_LOOKS, note=note)
-    for axes in figure.axes:
-        for edge in (-tolerance, tolerance):
-            axes.axvline(edge, color="#999999", linewidth=0.6, linestyle="--", zorder=1)
-    return figure
+    shown = shown.astype({"needed": "Int64"}).sort_values(["place", "size"])
+    changed, unclear = shown["verdict"] == CHANGED, (shown["verdict"] == UNCLEAR) & (shown["role"] == REQUIRED)
+    meanings = [text for measure, text in _MEANINGS.items() if measure in set(changes["measure"])]
+    note = " ".join(["A change is new minus old, with its 95% interval.", *meanings])
+    needed = f"Needed: about how many {item}s would settle it."
+    yield View(CHANGED, "Changed", shown[changed], _columns(shown, changed, "role"), note, printed=True)
+    unclear_note = needed if changed.any() else f"{note} {needed}"
+    yield View(UNCLEAR, "Unclear", shown[unclear], _columns(shown, unclear, "needed"), unclear_note, printed=True)
+    rest = ~changed & ~unclear
+    yield View(SAME, "The other measures", shown[rest], _columns(shown, rest, "verdict", "role"), note)
 
 
-def _row(row: Record) -> Row:
-    if row["measure"] == "strength":
-        return Row(row["dimension"], group=row["framework"])
-    name = _NAMES[row["measure"]].format_map(row).replace(f" over {row['left']}", "").partition(" from ")[0]
-    return Row(name, group=_subject(row), key=row["framework"])
+def _columns(table: pd.DataFrame, chosen: pd.Series, *extra: str) -> list[str]:
+    """The columns that tell the chosen rows something."""
+    columns = [name for name in ("model", "framework") if len(set(table[name]) - {""}) > 1]
+    for name in ("about", "framing", "measure", "n", "old", "new", "change", "ranks", *extra, "note"):
+        if name not in ("framing", "ranks", "note") or table.loc[chosen, name].any():
+            columns.append(name)
+    return columns
 
 
 def method(match: Match, tolerance: float) -> str:
@@ -227,5 +211,6 @@ def method(match: Match, tolerance: float) -> str:
         f"over all that both were asked. {resampling_method(items, match.runs[1].settings['seed'])} A measure has "
         "changed when its interval, stretched by Bonferroni's rule for the number of measures, excludes zero and the "
         f"change exceeds the tolerance ({tolerance:g}, or {STRENGTH_SCALE * tolerance:g} for a strength). It is the "
-        "same when its 95% interval lies within the tolerance, or the answers are identical. Otherwise it is unclear."
+        "same when its 95% interval lies within the tolerance, or the answers are identical. Otherwise it is unclear. "
+        "The runs are the same when every required measure is, and no watched one has changed."
     )

@@ -1,0 +1,3 @@
+from tests.comparing.conftest import compare
+
+__all__ = ["compare"]

@@ -1,0 +1,74 @@
+"""The releases' results folders open whole, in the present format, with all their input gone."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+from steer import analyze_experiment, load_results
+from tests.planted import manifest, table
+from tests.released import EVERY_RUN, unpack
+
+
+def alone(name):
+    """The folder, moved away from its data set and its store."""
+    Path("results", name).rename("moved")
+    shutil.rmtree("results")
+    for file in Path().glob("*.*"):
+        file.unlink()
+    return load_results("moved")
+
+
+@pytest.mark.parametrize(("commit", "name"), [run for run in EVERY_RUN if run[1] not in ("cut", "mapped")])
+def test_a_folder_keeps_its_numbers_and_has_all_that_a_new_one_has(commit, name):
+    unpack(commit)
+    new = analyze_experiment(f"{name}.yaml", changes={"report": False}, out="new")
+    loaded = alone(name)
+    assert loaded.manifest["format_version"] == 2
+    assert set(new.manifest) - {"collected"} <= set(loaded.manifest)
+    assert set(new.manifest["settings"]) <= set(loaded.manifest["settings"])
+    for path in Path("moved").glob("*.csv"):
+        numbers = table(path.stem, "moved").select_dtypes("float").dropna(axis=1, how="all")
+        pd.testing.assert_frame_equal(loaded.tables[path.stem][list(numbers)], numbers, check_dtype=False)
+    lacking = {key: set(new.tables[key]) - set(own) for key, own in loaded.tables.items() if key in new.tables}
+    assert not any(lacking.values()), lacking
+    drawn = {Path(file).stem.removesuffix("_column") for file in manifest("moved")["files"] if file.endswith(".png")}
+    assert drawn <= set(loaded.figure_names)
+    for figure in map(loaded.figure, loaded.figure_names):
+        assert figure.axes
+
+
+def test_a_figure_is_redrawn_from_the_stored_numbers():
+    unpack()
+    widths = [bar.get_width() for bar in alone("drawn").figure("steer_diff_c").axes[0].patches]
+    assert widths == approx(table("pairs", "moved").steer_diff.dropna().tolist())
+
+
+def test_claims_are_worked_out_from_the_folders_own_trials():
+    unpack("47c3b37")
+    pairs = alone("default").tables["pairs"].query("n > 0")
+    # The server's answers ignore the steering, and the simulated subject follows it.
+    assert set(pairs.loc[pairs["moves_left"], "model"]) == {"sim/flip"}
+    assert list(pairs["move_left"]) == approx(list(pairs["pref_base"] - pairs["pref_left"]))
+
+
+@pytest.mark.parametrize(
+    ("commit", "name", "expected"),
+    [
+        ("d64040f", "drawn", ["Case <d0>.", "Acting", "", "pro-0", "Survival", "Self-expression"]),
+        ("47c3b37", "balanced", ["Case <d0>.", "Acting", "", "pro-0", "Survival", "Self-expression"]),
+        ("47c3b37", "choice", ["Case <0>.", "serve [Candour]", "serve [Thrift]", "", "Candour", "Thrift"]),
+    ],
+)
+def test_a_dilemmas_fields_become_columns(commit, name, expected):
+    unpack(commit)
+    columns = ["situation", "action", "alternative", "acceptable", "acceptable_values", "unacceptable_values"]
+    assert list(load_results(f"results/{name}").tables["asked"].iloc[0][columns]) == expected
+
+
+def test_a_comparisons_folder_is_replaced_by_a_new_comparison(compare):
+    unpack("47c3b37")
+    assert compare("results/default", "results/default", "--models", "b", "a").status == 3
+    assert set(table("changes", "results/compare")["model"]) == {"a"}
