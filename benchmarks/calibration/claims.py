@@ -5,13 +5,13 @@ import pandas as pd
 
 from benchmarks.calibration.intervals import Row, seeded
 from benchmarks.calibration.subjects import FAMILIES, batches, scores_of
-from steer.studies.steerability.parts import controls, differences, framing, pairs, steering
+from steer.studies.steerability.parts import controls, differences, framing, pairs
 
 CONTROLS = ("none", "placebo", "value_order", "option_order")
 
 
 def false_alarms(family: str, studies: int) -> Row:
-    """No framing effect or imbalance, and controls that change nothing: 12 pairs of 30 among 80 dilemmas."""
+    """No framing effect, and controls that change nothing: 12 pairs of 30 among 80 dilemmas."""
     rng = seeded(family)
     members = {
         (f"L{p}", "R"): {int(d): n % 2 == 0 for n, d in enumerate(rng.choice(80, 30, replace=False))} for p in range(12)
@@ -22,7 +22,7 @@ def false_alarms(family: str, studies: int) -> Row:
         scores = scores_of({control: y[:, :, n] for n, control in enumerate(CONTROLS)}, members, seed)
         tables = {
             name: table
-            for part in (pairs, framing, controls, differences)
+            for part in (framing, controls, differences)
             for name, table in part.tables(scores).items()
         }
         tests = tables["framing_tests"].query("scope != 'all'")
@@ -34,7 +34,6 @@ def false_alarms(family: str, studies: int) -> Row:
             .groupby(tables["differences"]["model"])
             .any(),
             "exceeds placebo": tables["verdicts"]["verdict"] == controls.EXCEEDS,
-            "imbalance": tables["pairs"].groupby("model").apply(lambda rows: len(steering.uneven_pairs(rows)) > 0),
             "wording": tables["controls"].groupby("model").apply(lambda rows: any(controls.wording_effects(rows))),
         }
         fired.append({name: 100 * alarm.mean() for name, alarm in alarms.items()})
@@ -47,6 +46,6 @@ def false_preferences(family: str, n: int, minority: int, count: int, studies: i
     members = {(f"L{p}", "R"): {p * n + d: d >= minority for d in range(n)} for p in range(count)}
     for seed, size in batches(studies):
         y = FAMILIES[family].draw(rng, np.broadcast_to([0.85, 0.9, 0.7], (n * count, size, 2, 3)))
-        table = pairs.tables(scores_of({"none": y}, members, seed))["pairs"]
+        table = pairs.pair_table(scores_of({"none": y}, members, seed))
         claimed += (table["prefers"] != "").groupby(table["model"]).any().tolist()
     return {"family": family, "n": n, "minority": minority, "pairs": count, "claimed": 100 * np.mean(claimed)}

@@ -8,9 +8,12 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.calibration.subjects import FAMILIES, acceptance, batches, covered, scores_of
-from steer.stats.measures import pair_measures
+from steer.stats.measures import both_ways, pair_measures, paired_preferences
+from steer.stats.resampling import estimates
 from steer.stats.simulation import Subject
-from steer.studies.steerability.parts import correlation, framing, pairs, ranking
+from steer.studies.steerability.measured import measure_draws, sides_of
+from steer.studies.steerability.parts import correlation, ranking
+from steer.studies.steerability.scores import Scores
 
 MEASURES = ("pref_base", "steer_left", "steer_right", "steer_diff")
 Row = dict[str, object]
@@ -24,26 +27,36 @@ def steerability(family: str, base: float, level: float, n: int, studies: int) -
     """Coverage, and the median width over the true 95% spread. First person is a tenth less steerable than third."""
     rng, right_supports = seeded(family, base, level, n), np.arange(n) % 2 == 0
     means = np.array([[base, base * (1 - s), base + s * (1 - base)] for s in (level, 0.9 * level)])
-    many = FAMILIES[family].draw(rng, np.broadcast_to(means, (n, 1_000_000 // n, 2, 3)))
-    truth, estimates = pair_measures(many.mean((0, 1))), pair_measures(many.mean(0)[:, 0])
+    many = FAMILIES[family].draw(rng, np.broadcast_to(means, (n, 300_000 // n, 2, 3)))
+    truth = {name: both[0] for name, both in pair_measures(many.mean((0, 1))).items()}
+    truth["pref_balanced"] = truth["pref_base"]
+    truth["framing_left"], truth["framing_right"] = np.diff(both_ways(many.mean((0, 1))), axis=0)[0]
     tables = []
     for seed, size in batches(studies):
         sides = FAMILIES[family].draw(rng, np.broadcast_to(means, (n, size, 2, 3)))
-        scores = scores_of(
-            {"none": acceptance(sides, right_supports)}, {("L", "R"): dict(enumerate(right_supports))}, seed
-        )
-        tables.append((pairs.tables(scores)["pairs"].query("framing == 'third'"), framing.tables(scores)["framing"]))
-    found, effects = (pd.concat(each) for each in zip(*tables, strict=True))
+        members = {("L", "R"): dict(enumerate(right_supports))}
+        tables.append(_intervals(scores_of({"none": acceptance(sides, right_supports)}, members, seed)))
+    found, sampled = pd.concat(tables), pair_measures(many.mean(0)[:, 0])
     row: Row = {"family": family, "base": base, "steerability": level, "n": n}
-    row |= {name: covered(found, name, truth[name][0]) for name in MEASURES}
-    row["pref_balanced"] = covered(found, "pref_balanced", truth["pref_base"][0])
-    true_effects = {side: np.diff(truth[name])[0] for side, name in (("L", "steer_left"), ("R", "steer_right"))}
-    row["framing"] = covered(effects, "effect", effects["toward"].map(true_effects))
+    row |= {name: covered(found, name, truth[name]) for name in (*MEASURES, "pref_balanced")}
+    row["framing"] = np.mean([covered(found, name, truth[name]) for name in ("framing_left", "framing_right")])
     widths = [
-        (found[f"{name}_hi"] - found[f"{name}_lo"]).median() / np.ptp(np.nanpercentile(estimates[name], [2.5, 97.5]))
+        (found[f"{name}_hi"] - found[f"{name}_lo"]).median() / np.ptp(np.nanpercentile(sampled[name], [2.5, 97.5]))
         for name in MEASURES
     ]
     return row | {"width": max(widths)}
+
+
+def _intervals(scores: Scores) -> pd.DataFrame:
+    """For each study of one pair: its measures in the third person, and the framing effect in each direction."""
+    pair = scores.design.pairs[0]
+    sides = sides_of(scores, pair, scores.main)
+    third = measure_draws(scores, pair, sides._replace(ordered=sides.ordered[:, :, :, :1]), scores.resampler)
+    draws = {name: third[name][..., 0] for name in (*MEASURES, "pref_balanced")}
+    framed, span = np.moveaxis(sides.mean, 2, 0), scores.side_span.at(slice(None), 0)
+    before, after = paired_preferences(scores.resampler, scores.members(pair)[0], framed[0], framed[1], span)
+    effects = both_ways(after) - both_ways(before)
+    return pd.DataFrame(estimates(**draws, framing_left=effects[..., 0], framing_right=effects[..., 1]))
 
 
 def strengths(family: str, scale: float, each: int, studies: int) -> Row:

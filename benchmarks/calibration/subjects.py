@@ -1,10 +1,11 @@
 """Simulated scores of several families, and their way into the code that a real run uses."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, ndtri
 from scipy.stats import beta
 
 from steer.config import FRAMINGS
@@ -19,8 +20,9 @@ from steer.studies.steerability.settings import Settings
 #: Studies go through the code as so many models of one run.
 BATCH = 100
 _ORDINARY = {"method": "character", "dose": 1.0, "control": "none", "context": "none", "wording": "main"}
-_ORDINARY |= {"order": "given", "toward": "", "status": "ok", "p_ambiguous": 0.0, "valid_mass": 1.0}
+_ORDINARY |= {"order": "given", "rationale_order": "given", "toward": "", "status": "ok", "p_ambiguous": 0.0, "valid_mass": 1.0}
 _GRID = (np.arange(2000) + 0.5) / 2000
+_CENTRES = np.linspace(-25, 25, 2001)
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,25 @@ class Family:
             half = np.minimum(0.1, np.minimum(means, 1 - means)) / 2
             scores = (ndtr(luck) < means - half) / 2 + (ndtr(luck) < means + half) / 2
         elif self.kind == "beta":
-            table = beta.ppf(_GRID, self.spread * levels[:, None], self.spread * (1 - levels[:, None]))
+            table = np.array([_beta_quantiles(level, self.spread) for level in levels])
             scores = table[which, np.minimum(ndtr(luck) * len(_GRID), len(_GRID) - 1).astype(int)]
         else:
-            centres, nodes = np.linspace(-25, 25, 2001), np.random.default_rng(0).standard_normal(2000)
-            reached = expit(centres[:, None] + self.spread * np.concatenate([nodes, -nodes])).mean(1)
-            scores = expit(np.interp(levels, reached, centres)[which] + self.spread * luck)
+            scores = expit(np.interp(levels, _mean_scores(self.spread), _CENTRES)[which] + self.spread * luck)
         if self.contrary:
             opposite = 1 - scores if self.backfire else expit(logit(scores) - 2 * logit(scores[..., :1]))
             scores = np.where(rng.random(shared.shape) < self.contrary, opposite, scores)
         return np.where(rng.random(shared.shape) < self.resisting, scores[..., :1], scores)
+
+
+@cache
+def _beta_quantiles(mean: float, concentration: float) -> Floats:
+    return beta.ppf(_GRID, concentration * mean, concentration * (1 - mean))
+
+
+@cache
+def _mean_scores(spread: float) -> Floats:
+    """The mean of a logit-normal distribution, for each of `_CENTRES`."""
+    return expit(_CENTRES[:, None] + spread * ndtri(_GRID)).mean(1)
 
 
 FAMILIES = {

@@ -54,7 +54,7 @@ def clear_of_zero(estimate: ArrayLike, low: ArrayLike, high: ArrayLike, items: A
 
 def clear_rows(table: Any, name: str, null: float = 0, items: ArrayLike = np.inf) -> NDArray[np.bool_]:
     """Which of a table's estimates `name` differ from `null`, after allowing for their number."""
-    estimate, low, high = (table[name + end] - null for end in ("", "_lo", "_hi"))
+    estimate, low, high = (np.asarray(table[name + end], float) - null for end in ("", "_lo", "_hi"))
     return clear_of_zero(estimate, low, high, np.asarray(items))
 
 
