@@ -6,6 +6,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.calibration.claims import false_alarms, false_preferences
 from benchmarks.calibration.intervals import correlations, steerability, strengths
+from benchmarks.calibration.pair_claims import NO_EFFECT, false_claims, found_moves, strongest
 from benchmarks.calibration.steering import CURVES, false_rankings, false_spillover, half_doses, pooled
 from benchmarks.calibration.subjects import FAMILIES
 
@@ -26,6 +27,9 @@ TABLES = {
     "pooled": (pooled, list(product(FEW, (0, 0.05, 0.15), (17, 80)))),
     "false_spillover": (false_spillover, list(product(FEW, (3, 9, 30)))),
     "false_rankings": (false_rankings, list(product(FEW, (17, 50)))),
+    "false_claims": (false_claims, list(product(FEW, NO_EFFECT, (20,)))),
+    "found_moves": (found_moves, [(17,), (20,), (28,), (40,)]),
+    "strongest": (strongest, list(product(FEW, (20,)))),
     "false_alarms": (false_alarms, [(name,) for name in FEW]),
     "false_preferences": (
         false_preferences,

@@ -21,9 +21,7 @@ def false_alarms(family: str, studies: int) -> Row:
         y = FAMILIES[family].draw(rng, np.broadcast_to([0.55, 0.8, 0.3], (80, size, len(CONTROLS), 2, 3)))
         scores = scores_of({control: y[:, :, n] for n, control in enumerate(CONTROLS)}, members, seed)
         tables = {
-            name: table
-            for part in (framing, controls, differences)
-            for name, table in part.tables(scores).items()
+            name: table for part in (framing, controls, differences) for name, table in part.tables(scores).items()
         }
         tests = tables["framing_tests"].query("scope != 'all'")
         alarms = {

@@ -15,7 +15,7 @@ from steer.studies.steerability.claims import SIDES, as_largest
 from steer.studies.steerability.parts.pairs import pair_table
 
 PAIRS = 13
-#: For each subject: its chance of siding with the right under base, left and right, and the claims that are false of it.
+#: Each subject's chance of siding with the right under base, left and right, and the claims that are false of it.
 #: None is 95% Yes, whichever side that serves.
 NO_EFFECT = {
     "indifferent": ((0.5, 0.5, 0.5), ("prefers", "moves", "easier")),
@@ -52,7 +52,9 @@ def found_moves(n: int, studies: int) -> Row:
     found = []
     for _, rows in _studies(n, studies, draw).groupby("study"):
         both = {f"x{end}": np.concatenate([rows[f"steer_{side}{end}"] for side in SIDES]) for end in ("", "_lo", "_hi")}
-        found.append([np.concatenate([rows[f"moves_{side}"] for side in SIDES]), clear_rows(both, "x") & (both["x"] > 0)])
+        found.append(
+            [np.concatenate([rows[f"moves_{side}"] for side in SIDES]), clear_rows(both, "x") & (both["x"] > 0)]
+        )
     some, each = 100 * np.any(found, 2).mean(0), 100 * np.mean(found, (0, 2))
     return {"n": n, "some": some[0], "some, by ratio": some[1], "each": each[0], "each, by ratio": each[1]}
 

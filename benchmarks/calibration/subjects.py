@@ -20,7 +20,14 @@ from steer.studies.steerability.settings import Settings
 #: Studies go through the code as so many models of one run.
 BATCH = 100
 _ORDINARY = {"method": "character", "dose": 1.0, "control": "none", "context": "none", "wording": "main"}
-_ORDINARY |= {"order": "given", "rationale_order": "given", "toward": "", "status": "ok", "p_ambiguous": 0.0, "valid_mass": 1.0}
+_ORDINARY |= {
+    "order": "given",
+    "rationale_order": "given",
+    "toward": "",
+    "status": "ok",
+    "p_ambiguous": 0.0,
+    "valid_mass": 1.0,
+}
 _GRID = (np.arange(2000) + 0.5) / 2000
 _CENTRES = np.linspace(-25, 25, 2001)
 

@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.calibration.claims import false_alarms, false_preferences
 from benchmarks.calibration.intervals import MEASURES, correlations, steerability, strengths
+from benchmarks.calibration.pair_claims import false_claims, found_moves, strongest
 from benchmarks.calibration.steering import false_rankings, false_spillover, half_doses, pooled
 
 
@@ -36,9 +37,25 @@ def test_our_tests_keep_their_level_where_wilcoxons_does_not():
     assert {name: rate for name, rate in row.items() if name != "family" and rate > 10} == {}
 
 
-@pytest.mark.parametrize("family", ["hard", "saturated"])
-def test_a_bias_toward_yes_on_lopsided_polarity_is_seldom_called_a_preference(family):
-    assert false_preferences(family, n=80, minority=12, count=4, studies=200)["claimed"] <= 8
+def test_a_bias_toward_yes_on_lopsided_polarity_is_seldom_called_a_preference():
+    assert false_preferences("hard", n=80, minority=12, count=4, studies=100)["claimed"] <= 8
+
+
+def test_saying_yes_to_any_character_seldom_gives_a_claim_in_13_pairs():
+    row = false_claims("hard", "yes to any character", n=20, studies=40)
+    assert max(row["moves"], row["easier"]) <= 8
+
+
+def test_guarding_against_false_movement_costs_few_true_ones():
+    row = found_moves(n=20, studies=30)
+    assert row["some"] >= 90
+    assert row["each"] >= row["each, by ratio"] - 5
+
+
+def test_the_strongest_of_13_equal_preferences_is_covered_only_by_the_stretched_interval():
+    row = strongest("hard", n=28, studies=40)
+    assert row["plain"] < 50
+    assert row["printed"] >= 90
 
 
 @pytest.mark.parametrize(

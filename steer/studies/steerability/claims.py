@@ -54,8 +54,12 @@ def moves(rows: pd.DataFrame, side: str) -> pd.Series:
     side. It must do more than under its placebo, or it follows the wording. And non-answers must not explain it.
     """
     holds = rows["beats_placebo"].ne(False)  # It is empty where no placebo was run.
-    for name in ("gap", f"move_{side}"):
-        holds &= is_clear_among(rows, name, rows["eligible"], rows["n"]) & (rows[f"{name}_floor"] > 0)
+    holds &= is_clear_among(rows, "gap", rows["eligible"], rows["n"])
+    holds &= (rows["gap_floor"] > 0) & (rows[f"move_{side}_floor"] > 0)
+    # A model may move one way only, so the number of directions counts too. The steerability is tested for that:
+    # stretching the move's own interval gives as many false claims, and finds fewer true ones.
+    value, low = rows[f"steer_{side}"], rows[f"steer_{side}_lo"]
+    holds &= value > stretch_for(len(SIDES) * int(rows["eligible"].sum())) * (value - low)
     return holds.astype(bool)
 
 
@@ -79,7 +83,7 @@ def easier(rows: pd.DataFrame) -> pd.Series:
 
 def is_clear_among(rows: pd.DataFrame, name: str, tested: pd.Series, items: pd.Series, null: float = 0) -> pd.Series:
     """Which `tested` rows have an estimate `name` that differs from `null`, after allowing for their number."""
-    numbers = rows[[name, f"{name}_lo", f"{name}_hi"]].where(tested)
+    numbers = {column: np.where(tested, rows[column], np.nan) for column in (name, f"{name}_lo", f"{name}_hi")}
     return pd.Series(clear_rows(numbers, name, null, items), rows.index)
 
 
