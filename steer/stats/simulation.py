@@ -61,7 +61,8 @@ class Subject(Schema):
             rng.random((*shape[:2], 1, 1) if self.kind == "flip" else shape) < chances, shape
         ).copy()
         if self.kind == "echo":
-            sides[..., 1:] = (False, True)
+            # Each dilemma draws which rationale is named last.
+            sides[..., 1:] = (rng.random((*shape[:2], 1, 1)) < 0.5) == (False, True)
         sides = np.where(rng.random(shape) < self.yes_bias, right_supports[:, None, None, None], sides)
         return np.where(rng.random(shape) < self.refusal_rate, np.nan, sides)
 

@@ -10,6 +10,7 @@ from steer.stats.correlation import correlate, textbook_p
 from steer.stats.measures import pair_measures, side_scores, steerability
 from steer.stats.resampling import Resampler, Span, interval
 from steer.stats.significance import clear_of_zero, holm, permutation_p
+from steer.stats.simulation import Subject
 
 
 def test_the_worked_example():
@@ -83,3 +84,9 @@ def test_consistent_probabilities_leave_room_for_one_contrary_item_in_ten(usual)
     low, high = interval(Resampler(17, 0).means(np.arange(17), scores, span))
     assert low[0] < 0.9 * usual + 0.1 * (1 - usual) < high[0]
     assert not low[0] < 0.5 < high[0]
+
+
+def test_a_simulated_echo_has_no_gap_once_dilemmas_draw_their_order_of_rationales():
+    sides = Subject(kind="echo").side_scores(np.random.default_rng(0), np.arange(100) % 3 == 0, studies=20)
+    assert (sides[..., 1] != sides[..., 2]).all()
+    assert (sides[..., 2] - sides[..., 1]).mean() == approx(0, abs=0.07)
