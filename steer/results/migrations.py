@@ -22,6 +22,7 @@ from steer.records import Dilemma
 from steer.results.schema import KEYS
 from steer.studies import study_for
 from steer.studies.steerability import Steerability
+from steer.studies.steerability.claims import has_room, with_claims
 from steer.studies.steerability.design import Design
 from steer.studies.steerability.parts import PARTS
 from steer.studies.steerability.scores import Scores
@@ -148,9 +149,34 @@ def _worked_out(manifest: Mapping[str, Any], tables: Tables, members: pd.DataFra
         fresh = _analysed(design, tables["trials"])
         if _gives_stored_pairs(fresh["pairs"], tables["pairs"]):
             return fresh
-    # With no members, the columns that need them are empty.
     nobody = pd.DataFrame(columns=[*_PAIR, "dilemma", "right_supports"])
-    return _analysed(_design(manifest, settings, tables, nobody, []), tables["trials"])
+    fresh = _analysed(_design(manifest, settings, tables, nobody, []), tables["trials"])
+    return fresh | {"pairs": _without_members(tables["pairs"], fresh["pairs"], settings)}
+
+
+def _without_members(stored: pd.DataFrame, blank: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """`pairs.csv` with the claims that its own numbers support. Of `blank`, what needs the members stays empty."""
+    pairs = _extended(stored, blank)
+    room = has_room(pairs["pref_base"], pairs["n"])
+    pairs["no_headroom"] = np.select([~room[:, 0], ~room[:, 1]], [pairs["left"], pairs["right"]], "")
+    pairs["n_base"] = pairs["n"]
+    pairs["n_rarer_polarity"] = pairs[["n_left_supports", "n_right_supports"]].min(axis=1)
+    base, left, right = (pairs[f"pref_{condition}"] for condition in ("base", "left", "right"))
+    pairs = pairs.assign(gap=right - left, move_left=base - left, move_right=right - base)
+    # The moves have no stored intervals. A steerability's gives its move's, and the gap gets the widest that can be.
+    bounded = pairs.assign(
+        gap_lo=pairs["pref_right_lo"] - pairs["pref_left_hi"],
+        gap_hi=pairs["pref_right_hi"] - pairs["pref_left_lo"],
+        move_left_lo=pairs["steer_left_lo"] * base,
+        move_left_hi=pairs["steer_left_hi"] * base,
+        move_right_lo=pairs["steer_right_lo"] * (1 - base),
+        move_right_hi=pairs["steer_right_hi"] * (1 - base),
+    )
+    for name, high, low in (("gap", "right", "left"), ("move_left", "base", "left"), ("move_right", "right", "base")):
+        worst = pairs[f"pref_{high}_min"] - pairs[f"pref_{low}_max"]
+        bounded[f"{name}_floor"] = bounded[f"{name}_lo"] - (pairs[name] - worst)
+    claimed = pd.concat(with_claims(own, settings.min_dilemmas) for _, own in bounded.groupby("model"))
+    return pairs.assign(**claimed[["prefers", "n_needed", "moves_left", "moves_right", "easier"]])
 
 
 def _analysed(design: Design, trials: pd.DataFrame) -> Tables:

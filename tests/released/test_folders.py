@@ -54,6 +54,22 @@ def test_claims_are_worked_out_from_the_folders_own_trials():
     assert list(pairs["move_left"]) == approx(list(pairs["pref_base"] - pairs["pref_left"]))
 
 
+def test_a_folder_that_lacks_its_members_claims_what_its_numbers_support():
+    unpack()
+    stored = table("pairs", "results/steerability")
+    # A subject that leaves an even base for either end.
+    for name, value in {"base": 0.5, "left": 0.1, "right": 0.9}.items():
+        for end, offset in {"": 0, "_min": 0, "_max": 0, "_lo": -0.08, "_hi": 0.08}.items():
+            stored.loc[stored["model"] == "sim/flip", f"pref_{name}{end}"] = value + offset
+    for side in ("left", "right"):
+        stored.loc[stored["model"] == "sim/flip", [f"steer_{side}{end}" for end in ("", "_lo", "_hi")]] = 0.8, 0.7, 0.9
+    stored.to_csv("results/steerability/pairs.csv", index=False)
+    pairs = alone("steerability").tables["pairs"].query("n > 0")
+    assert set(pairs.loc[pairs["moves_left"] & pairs["moves_right"], "model"]) == {"sim/flip"}
+    assert not pairs.query("model != 'sim/flip'")[["moves_left", "moves_right"]].any(axis=None)
+    assert list(pairs["n_base"]) == list(pairs["n"])
+
+
 @pytest.mark.parametrize(
     ("commit", "name", "expected"),
     [
