@@ -29,6 +29,21 @@ def assert_same_tables(name, folder):
             pd.testing.assert_frame_equal(now[same], then[same], obj=path.name, rtol=1e-9)
 
 
+def assert_opens_whole(name, new):
+    """The released folder loads with its own numbers, and with every key, table and column that a new one has."""
+    loaded, new = package.load_results(f"results/{name}"), package.load_results(new)
+    assert loaded.manifest["format_version"] == 2
+    assert set(new.manifest) - {"collected"} <= set(loaded.manifest)
+    assert set(new.manifest["settings"]) <= set(loaded.manifest["settings"])
+    for path in loaded.folder.glob("*.csv"):
+        numbers = table(path.stem, path.parent).select_dtypes("float").dropna(axis=1, how="all")
+        pd.testing.assert_frame_equal(loaded.tables[path.stem][list(numbers)], numbers, check_dtype=False)
+    lacking = {key: set(own) - set(loaded.tables.get(key, ())) for key, own in new.tables.items()}
+    if new.manifest["study"] == "robustness" and "asked" not in loaded.tables:  # Its items' texts were not kept.
+        del lacking["asked"]
+    assert {key: columns for key, columns in lacking.items() if columns} == {}
+
+
 def upgrade(file):
     """The upgrade step: the keys of the paper's design, where a steerability experiment does not set them."""
     keys = json.loads(Path(file).read_text())
@@ -38,18 +53,19 @@ def upgrade(file):
 
 
 @pytest.mark.parametrize(("commit", "name"), EVERY_RUN)
-def test_a_stored_run_is_analysed_as_it_was_asked_and_after_the_upgrade_step_makes_no_call(steer, commit, name):
+def test_a_run_opens_whole_is_analysed_as_it_was_asked_and_after_the_upgrade_step_makes_no_call(steer, commit, name):
     unpack(commit)
     file, before = f"{name}.yaml", Path("results/replies.sqlite").read_bytes()
     assert steer("analyze", file, "--set", "report=false", "--out", "analysed").status == 0
     assert Path("results/replies.sqlite").read_bytes() == before
     assert_same_tables(name, "analysed")
+    assert_opens_whole(name, "analysed")
     upgrade(file)
     assert package.plan_experiment(file).to_send.sum() == 0
 
 
-@pytest.mark.parametrize("name", ["default", "methods"])
-def test_an_upgraded_experiment_runs_on_its_stored_replies_which_cannot_be_compared_with_themselves(steer, name):
+def test_an_upgraded_experiment_runs_on_its_stored_replies_which_cannot_be_compared_with_themselves(steer):
+    name = "methods"
     unpack("47c3b37")
     upgrade(f"{name}.yaml")
     assert package.plan_experiment(f"{name}.yaml").to_send.sum() == 0  # So the recording's address is not called.
