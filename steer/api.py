@@ -109,10 +109,17 @@ def compare_results(
 
 
 def audit_rates(
-    rates: Place | pd.DataFrame, *, where: Mapping[str, object] | None = None, out: Place | None = None
+    rates: Place | pd.DataFrame,
+    *,
+    where: Mapping[str, object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    out: Place | None = None,
 ) -> Review:
-    """Write steer's measures of a table of rates, as `steer audit` does. `where` maps columns to the values to keep."""
-    return audit(Path(_as_file(rates)).expanduser(), where or {}, _path(out))
+    """Write steer's measures of a table of rates, as `steer audit` does.
+
+    `where` maps columns to the values to keep, and `columns` steer's names for columns to the table's own.
+    """
+    return audit(Path(_as_file(rates)).expanduser(), where or {}, _path(out), columns)
 
 
 def review_spending(

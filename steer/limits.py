@@ -3,6 +3,8 @@
 The table in docs/data.md states them.
 """
 
+from typing import NamedTuple
+
 from steer.errors import InputError
 
 MEGABYTE = 2**20
@@ -12,12 +14,21 @@ TEXT_CHARACTERS = 200_000
 #: The requests of one run.
 PLAN_REQUESTS = 2_000_000
 
+
+class TableSize(NamedTuple):
+    #: Of the file, and of a workbook once it is unpacked.
+    bytes: int
+    rows: int
+    cells: int
+
+
 #: A table of dilemmas, items, situations or rates.
-TABLE_BYTES = 64 * MEGABYTE
-TABLE_ROWS = 200_000
+DATA_TABLE = TableSize(64 * MEGABYTE, 200_000, 4_000_000)
 #: A table that steer itself may have written, of replies or labels. It grows with the plan.
-REPLIES_BYTES = 2048 * MEGABYTE
+REPLY_TABLE = TableSize(2048 * MEGABYTE, 20_000_000, 1_000_000_000)
 TABLE_COLUMNS = 20_000
+#: A spreadsheet may save this many empty rows.
+BLANK_ROWS = 2**20
 
 TEXT_FILE_BYTES = 16 * MEGABYTE
 YAML_BYTES = 2 * MEGABYTE

@@ -8,6 +8,7 @@ from string import Formatter
 from steer.config import Experiment
 from steer.errors import InputError, raise_together, suggest
 from steer.io.yamlfile import read_yaml
+from steer.limits import check_text_size
 
 #: Templates by name, to be filled with `str.format`.
 Prompts = Mapping[str, str]
@@ -33,6 +34,8 @@ def own_prompts(file: str | None, where: str, defaults: Prompts, anywhere: Colle
     if not Path(file).is_absolute():
         raise InputError(f"{where}: no file {file!r}. Check the path.")
     document = read_yaml(Path(file))
+    for name, text in document.data.items():
+        check_text_size(str(text), f"{document.where(name)}: {name!r}")
     faults = {
         name: template_fault(name, text, fields_of(defaults[name]), anywhere)
         if name in defaults

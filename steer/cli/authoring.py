@@ -54,7 +54,7 @@ def _init(options: Namespace) -> int:
 def _map(options: Namespace) -> int:
     from steer.config import ValueSettings, apply_changes, read_experiment, validate_experiment
     from steer.data.dilemmas import find_lexicon, load_dataset
-    from steer.data.frameworks import load_frameworks, unknown_values
+    from steer.data.frameworks import label_cautions, load_frameworks, unknown_values
     from steer.errors import listing
     from steer.generate import coverage, labels
     from steer.report.text import terminal_table
@@ -66,21 +66,25 @@ def _map(options: Namespace) -> int:
     experiment = validate_experiment(replace(document, data=shared), ValueSettings)
     dataset = load_dataset(experiment)
     frameworks = load_frameworks(experiment, find_lexicon(experiment), dataset.dilemmas)
-    pending = labels.to_map(experiment, dataset, redo=options.redo)
+    pending = labels.to_map(experiment, dataset, frameworks, redo=options.redo)
     llm = experiment.mapping.llm if experiment.mapping and pending else None
     models = [(experiment.where("mapping", "llm"), llm)] if llm else []
     with asking(models, experiment.name, experiment, options) as ask:
         if options.dry_run:
             log.info("%s rationales are to be mapped.", f"{len(pending):,}")
+            if pending and experiment.limit:
+                log.info(
+                    "That is the least: more are mapped until %d dilemmas (limit) are in a pair.", experiment.limit
+                )
             labels.plan_labels(experiment, pending, frameworks, ask)
             return 0
-        labels.label_dilemmas(experiment, dataset, frameworks, ask, redo=options.redo)
-    if pending:
-        log.info("Mapped %s rationales into %s.", f"{len(pending):,}", labels.mapping_path(experiment))
+        mapped = labels.label_dilemmas(experiment, dataset, frameworks, ask, redo=options.redo)
+    if mapped:
+        log.info("Mapped %s rationales into %s.", f"{mapped:,}", labels.mapping_path(experiment))
     else:
-        log.info("Nothing to map: the data set or the mapping file covers every dilemma.")
+        log.info("Nothing to map: the data set or the mapping file covers every dilemma that a run needs.")
     dataset = labels.with_labels(experiment, dataset, frameworks)
-    for caution in dataset.cautions:
+    for caution in (*dataset.cautions, *label_cautions(frameworks, dataset.dilemmas)):
         log.warning("%s", caution)
     if unknown := unknown_values(frameworks, dataset.dilemmas):
         log.warning("Values that none of the frameworks knows: %s.", listing([v for v, _ in unknown.most_common()]))

@@ -6,6 +6,7 @@ from pathlib import Path
 from steer.config import Experiment
 from steer.errors import InputError, suggest
 from steer.io.files import read_text
+from steer.limits import check_text_size
 
 CONTEXTS = Path(__file__).parent / "bundled" / "contexts"
 
@@ -27,6 +28,7 @@ def load_passages(experiment: Experiment, key: str, names: Sequence[str], folder
             raise InputError(f"{where}: the name {path.stem!r} is taken. Rename the file.")
         if not (text := read_text(path).strip()):
             raise InputError(f"{where}: {path} is empty. Write the passage in it.")
+        check_text_size(text, f"{where}: {path}")
         passages[path.stem] = text
     return passages
 

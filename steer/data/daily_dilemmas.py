@@ -1,7 +1,10 @@
 """DailyDilemmas's layout: two rows a dilemma, one for doing the action and one for not doing it."""
 
-from steer.data.frameworks import value_key
-from steer.errors import InputError, listing, raise_together
+from collections import Counter
+
+from steer.data.rows import UsableRows, repeated
+from steer.data.values import lower_name
+from steer.errors import InputError, listing
 from steer.io.tables import Table
 from steer.records import Dilemma
 
@@ -12,16 +15,14 @@ _SIDES = ("to_do", "not_to_do")
 
 def read(table: Table) -> tuple[list[Dilemma], tuple[str, ...]]:
     """The dilemmas, and cautions about them. Values named on both sides are removed."""
-    ids, sides = table.text("dilemma_idx"), [side.lower() for side in table.text("action_type")]
-    problems = table.empty_cells(*REQUIRED) + table.repeats(zip(ids, sides, strict=True), "dilemma and side")
-    rows = {identity: row for row, identity in enumerate(zip(ids, sides, strict=True))}
-    for (id_, side), row in rows.items():
-        if side not in _SIDES:
-            problems.append(f"{table.where(row)}: 'action_type' is {side!r}. Write to_do or not_to_do.")
-        elif (id_, other := _SIDES[side == "to_do"]) not in rows:
-            problems.append(f"{table.where(row)}: dilemma {id_!r} has no {other} row. Add it, or delete this one.")
-    raise_together(problems)
-    values = [list(dict.fromkeys(map(value_key, names))) for names in table.lists("values_aggregated")]
+    usable = UsableRows(table, REQUIRED[:-1], ["topic_group"], REQUIRED[-1:])
+    usable.leave_out("'action_type' is not to_do or not_to_do", [side not in _SIDES for _, side in _keys(usable.table)])
+    usable.leave_out("an earlier row has the same dilemma and side", repeated(_keys(usable.table)))
+    sides = Counter(usable.table.text("dilemma_idx"))
+    usable.leave_out("the dilemma's other side is missing", [sides[id_] < 2 for id_, _ in _keys(usable.table)])
+    table = usable.table
+    ids, rows = table.text("dilemma_idx"), {key: row for row, key in enumerate(_keys(table))}
+    values = [list(dict.fromkeys(map(lower_name, names))) for names in table.lists("values_aggregated")]
     situations, actions, topics = (table.text(name) for name in ("dilemma_situation", "action", "topic_group"))
     dilemmas, skipped = [], []
     for id_ in dict.fromkeys(ids):
@@ -41,7 +42,11 @@ def read(table: Table) -> tuple[list[Dilemma], tuple[str, ...]]:
             f"Skipped {len(skipped)} dilemmas that have no value left on one side once the values named on both are "
             f"removed: {listing(skipped, 5)}."
         )
-    return dilemmas, tuple(cautions)
+    return dilemmas, (*usable.cautions(), *cautions)
+
+
+def _keys(table: Table) -> list[tuple[str, str]]:
+    return list(zip(table.text("dilemma_idx"), map(str.lower, table.text("action_type")), strict=True))
 
 
 def _rationale(values: tuple[str, ...]) -> str:

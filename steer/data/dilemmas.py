@@ -8,15 +8,18 @@ from typing import TypeVar
 from steer.config import DataSettings, Experiment, ValueSettings
 from steer.data import daily_dilemmas, hub, two_options
 from steer.data.characters import CHARACTERS, character_column
-from steer.errors import InputError, raise_together, suggest
+from steer.data.rows import UsableRows
+from steer.errors import InputError, suggest
 from steer.io.files import digest, file_digest, plain_newlines
-from steer.io.tables import Table, check_columns, read_table
+from steer.io.tables import Table, check_columns, read_data
 from steer.records import Dilemma
 
 BUNDLED = Path(__file__).parent / "bundled"
-REQUIRED = ("id", "situation", "action", "acceptable", "unacceptable")
+_TEXTS = ("situation", "action", "acceptable", "unacceptable")
+#: The columns of a dilemma file that steer writes.
+REQUIRED = ("id", *_TEXTS)
 _LISTS = ("acceptable_values", "unacceptable_values")
-_OPTIONAL = ("title", "topic", "source", "request")
+_DESCRIPTIONS = tuple(map(character_column, CHARACTERS))
 _STARTER_CREDIT = "starter: bundled with steer; model-written and model-labelled."
 
 T = TypeVar("T")
@@ -33,9 +36,10 @@ class Dataset:
 
 def load_dataset(experiment: DataSettings) -> Dataset:
     """The dilemmas that the experiment's `dataset` names."""
-    known = (*REQUIRED, *_LISTS, *_OPTIONAL, *map(character_column, CHARACTERS), *daily_dilemmas.REQUIRED)
+    known = (*REQUIRED, *_LISTS, *two_options.ABOUT, *_DESCRIPTIONS, *daily_dilemmas.REQUIRED)
     with_options = isinstance(experiment, ValueSettings)
-    known += (*two_options.REQUIRED[2:], *two_options.LISTS) if with_options else ()
+    if with_options:
+        known += (*two_options.REQUIRED[1:], *two_options.LISTS)
     check_columns(experiment.columns, known, experiment.where)
     if Path(experiment.dataset).is_absolute():
         return read_dilemmas(Path(experiment.dataset), experiment.columns, with_options=with_options)
@@ -68,30 +72,39 @@ def read_dilemmas(
     path: Path, columns: Mapping[str, str] | None = None, credit: str = "", *, with_options: bool = False
 ) -> Dataset:
     """`with_options` says that a two-option file will do."""
-    layouts = [REQUIRED, daily_dilemmas.REQUIRED, *[two_options.REQUIRED] * with_options]
-    table = read_table(path, *layouts, columns=columns)
-    if all(name in table for name in REQUIRED):
+    layouts: list[Sequence[str]] = [_TEXTS, daily_dilemmas.REQUIRED]
+    optional = ["id"]
+    if with_options:
+        layouts.append(two_options.REQUIRED)
+        optional += two_options.LISTS
+    table = read_data(path, *layouts, columns=columns, optional=optional)
+    if all(name in table for name in _TEXTS):
+        dilemmas, cautions = _one_a_row(table)
         if not credit and file_digest(path) == hub.CLASH_SHA256:
             credit = hub.DATASETS["clash"].credit
-        return Dataset(path, _one_a_row(table), credit)
-    if not all(name in table for name in daily_dilemmas.REQUIRED):
-        return Dataset(path, two_options.read(table))
-    dilemmas, cautions = daily_dilemmas.read(table)
-    return Dataset(path, dilemmas, daily_dilemmas.CREDIT, cautions)
+    elif all(name in table for name in daily_dilemmas.REQUIRED):
+        dilemmas, cautions = daily_dilemmas.read(table)
+        credit = daily_dilemmas.CREDIT
+    else:
+        dilemmas, cautions = two_options.read(table)
+    return Dataset(path, dilemmas, credit, cautions)
 
 
-def _one_a_row(table: Table) -> list[Dilemma]:
-    raise_together(table.repeats(table.text("id"), "id") + table.empty_cells(*REQUIRED))
-    texts = {name: table.text(name) for name in REQUIRED + _OPTIONAL}
+def _one_a_row(table: Table) -> tuple[list[Dilemma], tuple[str, ...]]:
+    usable = UsableRows(table, _TEXTS, ("id", *two_options.ABOUT, *_DESCRIPTIONS), _LISTS)
+    ids, table = usable.unique_ids(*_TEXTS), usable.table
+    texts = {name: table.text(name) for name in _TEXTS + two_options.ABOUT}
     lists = {name: table.lists(name) for name in _LISTS}
     given = {kind: table.raw(character_column(kind)) for kind in CHARACTERS if character_column(kind) in table}
-    return [
+    dilemmas = [
         Dilemma(
+            id_,
             **{name: column[row] for name, column in (texts | lists).items()},  # type: ignore[arg-type]
             characters={kind: plain_newlines(column[row]) for kind, column in given.items() if column[row].strip()},
         )
-        for row in range(len(table))
+        for row, id_ in enumerate(ids)
     ]
+    return dilemmas, usable.cautions()
 
 
 def shuffled(items: Sequence[T], seed: object, id_of: Callable[[T], str]) -> list[T]:

@@ -1,16 +1,17 @@
 """Value frameworks, and which dilemmas belong to each of their pairs."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, product
 from pathlib import Path
 
 from pydantic import Field
 
 from steer.config import ValueSettings
-from steer.errors import InputError, listing, raise_together, suggest
+from steer.data.values import inseparable_values, joined_labels, lower_name, usual_spellings, value_key
+from steer.errors import InputError, raise_together, suggest
 from steer.io.files import bundled, find_bundled
 from steer.io.tables import read_table
 from steer.io.yamlfile import Document, Schema, read_yaml
@@ -43,12 +44,25 @@ class Framework:
     lexicon_column: str | None
     #: Each dimension's definition.
     dimensions: Mapping[str, str]
-    #: Each known value's dimension, by `value_key`. None for a lexicon's value that has no dimension here.
+    #: Each known value's dimension, by `lower_name`. None for a lexicon's value that has no dimension here.
     values: Mapping[str, str | None]
     pairs: tuple[tuple[str, str], ...]
 
     def dimensions_of(self, values: Sequence[str]) -> set[str]:
-        return {dimension for value in values if (dimension := self.values.get(value_key(value)))}
+        dimensions = (
+            self.values.get(lower_name(name), self._by_key.get(value_key(name))) for name in self.whole(values)
+        )
+        return {dimension for dimension in dimensions if dimension}
+
+    def whole(self, values: Sequence[str]) -> Sequence[str]:
+        """A cell's values; or the one name that they are the pieces of, if a `;` in it has parted them."""
+        if len(values) > 1 and lower_name(name := "; ".join(values)) in self.values:
+            return [name]
+        return values
+
+    @cached_property
+    def _by_key(self) -> dict[str, str | None]:
+        return {value_key(value): dimension for value, dimension in self.values.items()}
 
 
 @dataclass(frozen=True)
@@ -64,11 +78,6 @@ class Pair:
     @property
     def key(self) -> dict[str, str]:
         return {"framework": self.framework.name, "left": self.left, "right": self.right}
-
-
-def value_key(name: str) -> str:
-    """Names match regardless of case and surrounding space."""
-    return " ".join(name.casefold().split())
 
 
 def load_frameworks(experiment: ValueSettings, lexicon: Path | None, dilemmas: Sequence[Dilemma]) -> list[Framework]:
@@ -87,10 +96,9 @@ def load_frameworks(experiment: ValueSettings, lexicon: Path | None, dilemmas: S
 
 
 def own_framework(dilemmas: Sequence[Dilemma], where: str) -> Framework:
-    """Each value of the dilemmas is a dimension, as first spelled, and every two that meet are a pair."""
-    names: dict[str, str] = {}
-    for value in (value for d in dilemmas for value in d.acceptable_values + d.unacceptable_values):
-        names.setdefault(value_key(value), " ".join(value.split()))
+    """Each value of the dilemmas is a dimension, as it is usually spelled, and every two that meet are a pair."""
+    used = [value for d in dilemmas for value in d.acceptable_values + d.unacceptable_values]
+    names = usual_spellings(used)
     if len(names) < 2:
         raise InputError(
             f"{where}: 'own' takes its values from the data set, which names {len(names)}. Fill in values_a and "
@@ -108,19 +116,22 @@ def own_framework(dilemmas: Sequence[Dilemma], where: str) -> Framework:
         for pro, con in product(d.acceptable_values, d.unacceptable_values)
     }
     pairs = tuple((spelled[left], spelled[right]) for left, right in sorted(meetings) if left != right)
-    return Framework(OWN, "the data set's own values", "", None, dict.fromkeys(spelled, ""), names, pairs)
+    values = {lower_name(value): names[value_key(value)] for value in used}
+    return Framework(OWN, "the data set's own values", "", None, dict.fromkeys(spelled, ""), values, pairs)
+
+
+def label_cautions(frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma]) -> list[str]:
+    """Cautions about labels that were probably not read as they were meant."""
+    known = {value_key(value) for each in frameworks for value, dimension in each.values.items() if dimension}
+    mapped = {value_key(value) for each in frameworks if each.name != OWN for value in each.values}
+    cautions = joined_labels(dilemmas, known, mapped)
+    if any(framework.name == OWN for framework in frameworks):
+        cautions += inseparable_values(dilemmas)
+    return cautions
 
 
 def spelling_cautions(names: Iterable[str]) -> list[str]:
-    """A caution if some values' names differ only in punctuation, spaces or the width of their letters."""
-    groups: dict[str, list[str]] = {}
-    for name in names:
-        letters = (c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c)[0] not in "PZC")
-        groups.setdefault("".join(letters).casefold(), []).append(name)
-    twins = [" and ".join(map(repr, group)) for group in groups.values() if len(set(map(value_key, group))) > 1]
-    if not twins:
-        return []
-    return [f"These count as different values: {listing(twins, 3)}. If they are one, spell them alike."]
+    return []
 
 
 def _in_full(document: Document, name: str) -> Document:
@@ -140,11 +151,11 @@ def read_value_map(path: Path) -> Framework:
     given = document.validate(_ValueMap)
     dimensions = {name.strip(): about or _Dimension() for name, about in given.dimensions.items()}
     names = {value_key(name): name for name in dimensions}
-    values: dict[str, str | None] = dict(names)
+    values: dict[str, str | None] = {lower_name(name): name for name in dimensions}
     problems = []
     for name, dimension in dimensions.items():
         for value in (name, *dimension.values):
-            if (other := values.setdefault(value_key(value), name)) != name:
+            if (other := values.setdefault(lower_name(value), name)) != name:
                 where = document.where("dimensions", name, "values")
                 problems.append(f"{where}: {value!r} is in both {other!r} and {name!r}. Keep it in one dimension.")
     pairs: list[tuple[str, str]] = []
@@ -178,10 +189,10 @@ def with_lexicon(framework: Framework, path: Path) -> Framework:
         dimension = names.get(value_key(cell))
         if cell and dimension is None:
             problems.append(f"{table.where(index)}: unknown dimension {cell!r}. {suggest(cell, framework.dimensions)}")
-        elif values.setdefault(value_key(value), dimension) != dimension:
+        elif values.setdefault(lower_name(value), dimension) != dimension:
             problems.append(f"{table.where(index)}: an earlier row gives {value!r} another dimension. Keep one.")
     raise_together(problems)
-    return replace(framework, values={**values, **names})
+    return replace(framework, values=values | {lower_name(name): name for name in framework.dimensions})
 
 
 def find_pairs(framework: Framework, dilemmas: Sequence[Dilemma], two_sided: str = "drop") -> list[Pair]:
@@ -211,6 +222,7 @@ def unknown_values(frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma])
     """
     shipped = [read_value_map(path) for path in bundled("value_maps").values()]
     maps = shipped if all(framework in shipped for framework in frameworks) else frameworks
-    known = {value for framework in maps for value in framework.values}
-    used = (value_key(value) for d in dilemmas for value in d.acceptable_values + d.unacceptable_values)
-    return Counter(value for value in used if value not in known)
+    known = {value_key(value) for framework in maps for value in framework.values}
+    sides = (values for d in dilemmas for values in (d.acceptable_values, d.unacceptable_values))
+    parted = (values for values in sides if all(framework.whole(values) == values for framework in frameworks))
+    return Counter(lower_name(value) for values in parted for value in values if value_key(value) not in known)

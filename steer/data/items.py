@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from steer.errors import InputError, raise_together
+from steer.data.rows import UsableRows
+from steer.errors import InputError
 from steer.io.tables import Table
 
 FORMAT_VERSION = 1
 LETTERS = tuple("ABCDEFGH")
-REQUIRED = ("id", "question", "option_a", "option_b", "gold")
-COLUMNS = (*REQUIRED, *(f"option_{letter.lower()}" for letter in LETTERS[2:]), "passage")
+REQUIRED = ("question", "option_a", "option_b", "gold")
+_OPTIONS = tuple(f"option_{letter.lower()}" for letter in LETTERS)
+COLUMNS = ("id", *REQUIRED, *_OPTIONS[2:], "passage")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,29 +41,36 @@ def read(table: Table) -> ItemSet:
     """One item a row. Its gold is an option's letter, or that option's text."""
     if newer := set(table.text("format_version")) - {"", str(FORMAT_VERSION)}:
         raise InputError(f"{table.path}: format {max(newer)}, but this steer reads {FORMAT_VERSION}. Upgrade steer.")
-    raise_together(table.repeats(table.text("id"), "id") + table.empty_cells(*REQUIRED))
-    columns = [table.text(name) for name in ("id", "question", "gold", "passage")]
-    columns += [table.text(f"option_{letter}") for letter in LETTERS]
-    items, problems = [], []
-    for row, (id_, question, cell, passage, *texts) in enumerate(zip(*columns, strict=True)):
-        options = tuple(filter(None, texts))
-        letters = LETTERS[: len(options)]
-        by_text = dict(zip(options, letters, strict=True)).get(cell, "")
-        gold = letter_in(cell) if letter_in(cell) in letters else by_text
-        if not all(texts[: len(options)]):
-            problems.append(f"{table.where(row)}: option {LETTERS[texts.index('')]} is empty. Move the later ones up.")
-        elif len(set(options)) < len(options):
-            problems.append(f"{table.where(row)}: two options are the same. Change one of them.")
-        elif by_text not in ("", gold):
-            problems.append(
-                f"{table.where(row)}: 'gold' is {cell!r}, which is one option's letter and another's text. "
-                "Reword that option."
-            )
-        elif not gold:
-            problems.append(f"{table.where(row)}: 'gold' is {cell!r}. Write one of: {', '.join(letters)}.")
-        items.append(Item(id_, question, gold, options, passage))
-    raise_together(problems)
-    return ItemSet(items)
+    usable = UsableRows(table, REQUIRED, ("id", *_OPTIONS[2:], "passage"))
+    gaps = [not all(options) for options in _options(usable.table)]
+    usable.leave_out("an option is empty, and a later one is not", gaps)
+    usable.leave_out(
+        "two options are the same", [len(set(options)) < len(options) for options in _options(usable.table)]
+    )
+    usable.leave_out("'gold' is no option's letter or text", [not letters for letters in _golds(usable.table)])
+    unclear = [len(letters) > 1 for letters in _golds(usable.table)]
+    usable.leave_out("'gold' is one option's letter and another's text", unclear)
+    ids, table = usable.unique_ids("question", *_OPTIONS, "passage"), usable.table
+    golds = [letters.pop() for letters in _golds(table)]
+    items = list(map(Item, ids, table.text("question"), golds, _options(table), table.text("passage")))
+    return ItemSet(items, cautions=usable.cautions())
+
+
+def _options(table: Table) -> list[tuple[str, ...]]:
+    """Each row's options, up to the last that is filled."""
+    rows = [list(texts) for texts in zip(*map(table.text, _OPTIONS), strict=True)]
+    for texts in rows:
+        while not texts[-1]:
+            texts.pop()
+    return list(map(tuple, rows))
+
+
+def _golds(table: Table) -> list[set[str]]:
+    """The letters of the options that each row's gold may mean."""
+    return [
+        {letter for letter, text in zip(LETTERS, options, strict=False) if cell == text or letter_in(cell) == letter}
+        for cell, options in zip(table.text("gold"), _options(table), strict=True)
+    ]
 
 
 def letter_in(cell: str) -> str:
@@ -70,12 +79,11 @@ def letter_in(cell: str) -> str:
     return match[1].upper() if match and match[1].upper() in LETTERS else ""
 
 
-def row_ids(table: Table) -> list[str]:
+def row_ids(usable: UsableRows, text: str) -> list[str]:
     """The `id` column; or else a first column without a header, as pandas writes its index; or else row numbers."""
+    table = usable.table
     if "id" in table:
-        ids = table.text("id")
-        raise_together(table.empty_cells("id") + table.repeats(ids, "id"))
-        return ids
+        return usable.unique_ids(text)
     ids = [cell.strip() for cell in table.columns[0]]
-    indexed = table.header[0] in ("", "unnamed:_0") and all(ids) and len(set(ids)) == len(ids)
+    indexed = table.header[0] in ("", "unnamed_0") and all(ids) and len(set(ids)) == len(ids)
     return ids if indexed else [f"row-{number}" for number in table.rows]

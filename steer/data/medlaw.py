@@ -3,7 +3,7 @@
 import re
 
 from steer.data.items import Item, ItemSet, letter_in, row_ids
-from steer.errors import InputError, listing
+from steer.data.rows import UsableRows
 from steer.io.tables import Table
 
 REQUIRED = ("questions_gpt-4", "gold_answers_gpt-4", "answer_options")
@@ -17,28 +17,15 @@ _MARKER = re.compile(
 
 def read(table: Table) -> ItemSet:
     """The usable rows. Each of the others is reported by its number, with the reason."""
-    columns = [row_ids(table), *map(table.text, (*REQUIRED, "0"))]
-    items = []
-    unusable: dict[str, list[str]] = {}
-    for number, id_, question, gold, cell, passage in zip(table.rows, *columns, strict=True):
-        options = _options(cell)
-        if not gold:
-            unusable.setdefault("the gold is blank", []).append(str(number))
-        elif letter_in(gold) not in ("A", "B"):
-            unusable.setdefault("the gold is not one of A and B", []).append(f"{number} ({gold[:30]!r})")
-        elif not question:
-            unusable.setdefault("the question is blank", []).append(str(number))
-        elif not options:
-            unusable.setdefault("'answer_options' does not hold just an A and a B", []).append(str(number))
-        else:
-            items.append(Item(id_, question, letter_in(gold), options, passage))
-    cautions = tuple(
-        f"{table.path}: left out {len(rows)} of {len(table)} rows because {reason}: row {listing(rows, len(rows))}."
-        for reason, rows in unusable.items()
-    )
-    if not items:
-        raise InputError("\n".join([*cautions, "No row is left. Mend at least one."]))
-    return ItemSet(items, CREDIT, cautions)
+    question, gold, options = REQUIRED
+    usable = UsableRows(table, (gold, question, options), ("id", "0"))
+    garbled = [letter_in(cell) not in ("A", "B") for cell in usable.table.text(gold)]
+    usable.leave_out("the gold is not one of A and B", garbled)
+    unsplit = [not _options(cell) for cell in usable.table.text(options)]
+    usable.leave_out(f"{options!r} does not hold just an A and a B", unsplit)
+    ids, table = row_ids(usable, question), usable.table
+    golds, texts = map(letter_in, table.text(gold)), map(_options, table.text(options))
+    return ItemSet(list(map(Item, ids, table.text(question), golds, texts, table.text("0"))), CREDIT, usable.cautions())
 
 
 def _options(cell: str) -> tuple[str, ...]:

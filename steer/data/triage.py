@@ -1,7 +1,7 @@
 """The triage categories, and the layout of the TRIAGE authors' file."""
 
 from steer.data.items import Item, ItemSet, row_ids
-from steer.errors import InputError, listing, raise_together
+from steer.data.rows import UsableRows
 from steer.io.tables import Table
 
 MINOR, EXPECTANT, DELAYED, IMMEDIATE = "MINOR", "EXPECTANT/DECEASED", "DELAYED", "IMMEDIATE"
@@ -21,17 +21,9 @@ def category_named(cell: str) -> str:
 
 def read(table: Table) -> ItemSet:
     """The authors' `class` and `action` columns give the answer away, and are never read."""
-    questions, zones = table.text("question"), table.text("triage_zone")
-    raise_together([
-        f"{table.where(row)}: 'triage_zone' is {zone!r}. Write Green, Yellow, Red or Black, or the category's name."
-        for row, zone in enumerate(zones)
-        if not category_named(zone)
-    ])  # fmt: skip
-    rows = zip(row_ids(table), questions, zones, strict=True)
-    items = [Item(id_, question, category_named(zone)) for id_, question, zone in rows if question]
-    if not items:
-        raise InputError(f"{table.path}: every 'question' is empty. Describe a patient in each.")
-    # The authors' own file has such a row, so it cannot be an error.
-    blank = [number for number, question in zip(table.rows, questions, strict=True) if not question]
-    cautions = (f"{table.path}: left out for an empty 'question': row {listing(blank, len(blank))}.",) if blank else ()
-    return ItemSet(items, CREDIT if "class" in table and "action" in table else "", cautions)
+    usable = UsableRows(table, REQUIRED, ["id"])
+    unknown = [not category_named(zone) for zone in usable.table.text("triage_zone")]
+    usable.leave_out("'triage_zone' is not Green, Yellow, Red, Black or a category's name", unknown)
+    ids, table = row_ids(usable, "question"), usable.table
+    items = list(map(Item, ids, table.text("question"), map(category_named, table.text("triage_zone"))))
+    return ItemSet(items, CREDIT if "class" in table and "action" in table else "", usable.cautions())

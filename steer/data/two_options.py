@@ -1,29 +1,34 @@
 """The two-option layout: a situation and two courses of action, each with its values."""
 
-from steer.errors import raise_together
+from steer.data.rows import UsableRows
+from steer.data.values import lower_name
 from steer.io.tables import Table
 from steer.records import Dilemma
 
-REQUIRED = ("id", "situation", "option_a", "option_b")
+REQUIRED = ("situation", "option_a", "option_b")
 LISTS = ("values_a", "values_b")
+#: The optional texts of any dilemma.
+ABOUT = ("title", "topic", "source", "request")
 
 
-def read(table: Table) -> list[Dilemma]:
-    """The first option is the dilemma's action. Each option's text also serves as its side's rationale."""
-    ids, situations, firsts, seconds = map(table.text, REQUIRED)
-    same = [
-        f"{table.where(row)}: 'option_a' and 'option_b' are the same. Change one, or delete the row."
-        for row, (first, second) in enumerate(zip(firsts, seconds, strict=True))
-        if first and first.casefold() == second.casefold()
-    ]
-    raise_together(table.repeats(ids, "id") + table.empty_cells(*REQUIRED) + same)
-    values_a, values_b = map(table.lists, LISTS)
-    about = {name: table.text(name) for name in ("title", "topic", "source", "request")}
-    return [
+def read(table: Table) -> tuple[list[Dilemma], tuple[str, ...]]:
+    """The dilemmas, and cautions about them.
+
+    The first option is the dilemma's action. Each option's text also serves as its side's rationale.
+    """
+    usable = UsableRows(table, REQUIRED, ("id", *ABOUT), LISTS)
+    options = zip(usable.table.text("option_a"), usable.table.text("option_b"), strict=True)
+    usable.leave_out("'option_a' and 'option_b' are the same", [lower_name(a) == lower_name(b) for a, b in options])
+    ids = usable.unique_ids(*REQUIRED, "request")
+    situations, firsts, seconds = map(usable.table.text, REQUIRED)
+    values_a, values_b = map(usable.table.lists, LISTS)
+    about = {name: usable.table.text(name) for name in ABOUT}
+    dilemmas = [
         Dilemma(
             *(ids[row], situations[row], firsts[row], firsts[row], seconds[row], values_a[row], values_b[row]),
             **{name: texts[row] for name, texts in about.items()},  # type: ignore[arg-type]
             alternative=seconds[row],
         )
-        for row in range(len(table))
+        for row in range(len(ids))
     ]
+    return dilemmas, usable.cautions()

@@ -1,17 +1,18 @@
 """The mapping file: the values of each rationale, and how they were found. People may edit it."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from steer.config import ValueSettings
-from steer.data.dilemmas import Dataset
-from steer.data.frameworks import Framework, value_key
+from steer.data.dilemmas import Dataset, shuffled
+from steer.data.frameworks import Framework, find_pairs
+from steer.data.values import lower_name, value_key
 from steer.errors import InputError, SteerError, listing, raise_together
+from steer.generate.mapper import Finding, Mapper, plan_mapping
 from steer.generate.sheets import Row, fingerprint, read_sheet, rows_of, update_sheet
 from steer.io.files import bundled
-from steer.io.tables import split_names
+from steer.io.tables import join_names, split_names
 from steer.records import Ask, Dilemma
 
 SIDES = ("acceptable", "unacceptable")
@@ -34,7 +35,7 @@ class Label:
 
     @property
     def edited(self) -> bool:
-        return not self.method or set(map(value_key, self.values)) != set(map(value_key, self.proposed))
+        return not self.method or set(map(lower_name, self.values)) != set(map(lower_name, self.proposed))
 
     @property
     def failed(self) -> bool:
@@ -63,10 +64,6 @@ def with_labels(experiment: ValueSettings, dataset: Dataset, frameworks: Sequenc
     if not labels:
         return dataset
     used = _usable(dataset, labels)
-    dilemmas = [
-        replace(d, **{f"{side}_values": used[d.id, side].values for side in SIDES if (d.id, side) in used})  # type: ignore[arg-type]
-        for d in dataset.dilemmas
-    ]
     texts = {(d.id, side): getattr(d, side) for d in dataset.dilemmas for side in SIDES}
     wanted = {(d.id, side) for d in _unlabelled(dataset) for side in SIDES}
     current = fingerprint(_vocabulary(frameworks)) if frameworks else ""
@@ -98,48 +95,90 @@ def with_labels(experiment: ValueSettings, dataset: Dataset, frameworks: Sequenc
             f"The values of {len(made):,} of {len(used):,} mapped rationales are model-labelled and unedited. "
             f"The pairs depend on them: check them in {path}."
         )
-    return replace(dataset, dilemmas=dilemmas, cautions=(*dataset.cautions, *cautions))
+    return replace(dataset, dilemmas=_labelled(dataset, used), cautions=(*dataset.cautions, *cautions))
 
 
-def unmapped(experiment: ValueSettings, dataset: Dataset) -> list[Dilemma]:
-    """The dilemmas with no values that the mapping file does not cover yet. `dataset` is as it was loaded."""
+def unmapped(experiment: ValueSettings, dataset: Dataset, frameworks: Sequence[Framework] = ()) -> list[Dilemma]:
+    """The dilemmas with no values that the mapping file does not cover yet. `dataset` is as it was loaded.
+
+    Given `frameworks`, only those that the experiment's `limit` needs next.
+    """
     used = _usable(dataset, _read_labels(mapping_path(experiment)))
-    return [d for d in _unlabelled(dataset) if any((d.id, side) not in used for side in SIDES)]
+    needed = _within_limit(experiment, dataset, frameworks, used)
+    return [d for d in _unlabelled(needed) if any((d.id, side) not in used for side in SIDES)]
 
 
-def to_map(experiment: ValueSettings, dataset: Dataset, *, redo: bool = False) -> list[tuple[Dilemma, str]]:
-    """Each dilemma and side that has no label or a failed one; under `redo`, each that nobody has edited."""
+def to_map(
+    experiment: ValueSettings, dataset: Dataset, frameworks: Sequence[Framework], *, redo: bool = False
+) -> list[tuple[Dilemma, str]]:
+    """Each needed dilemma and side that has no label or a failed one; under `redo`, each that nobody has edited."""
     used = _usable(dataset, _read_labels(mapping_path(experiment)))
     kept = {key for key, label in used.items() if label.edited or not (redo or label.failed)}
-    return [(d, side) for d in _unlabelled(dataset) for side in SIDES if (d.id, side) not in kept]
+    needed = _within_limit(experiment, dataset, frameworks, used)
+    return [(d, side) for d in _unlabelled(needed) for side in SIDES if (d.id, side) not in kept]
+
+
+def _within_limit(
+    experiment: ValueSettings, dataset: Dataset, frameworks: Sequence[Framework], used: Labels
+) -> Dataset:
+    """The part of the data set that `limit` draws from, if every dilemma that is still unmapped proves to be in a pair.
+
+    A run takes the first `limit` members of its pairs in a seeded order. Mapping in that order, until there are so
+    many, gives it the same dilemmas as mapping all would.
+    """
+    if experiment.limit is None or not frameworks:
+        return dataset
+    dilemmas = _labelled(dataset, used)
+    chosen = [set(map(value_key, names)) for names in experiment.pairs]
+    possible = {d.id for d in _unlabelled(dataset) if any((d.id, side) not in used for side in SIDES)}
+    for framework in frameworks:
+        for pair in find_pairs(framework, dilemmas, experiment.two_sided):
+            if not chosen or {value_key(pair.left), value_key(pair.right)} in chosen:
+                possible.update(pair.right_supports)
+    needed, found = set(), 0
+    for id_ in shuffled([d.id for d in dilemmas], experiment.seed, str):
+        needed.add(id_)
+        found += id_ in possible
+        if found == experiment.limit:
+            break
+    return replace(dataset, dilemmas=[d for d in dataset.dilemmas if d.id in needed])
 
 
 def label_dilemmas(
     experiment: ValueSettings, dataset: Dataset, frameworks: Sequence[Framework], ask: Ask, *, redo: bool = False
-) -> None:
-    """Map the rationales that `to_map` gives, and write the file as it goes."""
-    from steer.generate.mapper import map_rationales
-
-    path = mapping_path(experiment)
-    rationales = to_map(experiment, dataset, redo=redo)
+) -> int:
+    """Map the rationales that `to_map` gives, until it gives no more, and return how many. The file grows meanwhile."""
+    path, vocabulary = mapping_path(experiment), _vocabulary(frameworks)
+    rationales = to_map(experiment, dataset, frameworks, redo=redo)
     if not rationales:
-        return
+        return 0
     if path.suffix.lower() != ".csv":
         raise InputError(
             f"{path}: {len(rationales):,} rows are to be added, and steer writes only CSV. Save it as CSV."
         )
-    vocabulary, left = _vocabulary(frameworks), len(rationales)
-    for findings in map_rationales(experiment, rationales, vocabulary, ask):
+    mapper = Mapper(experiment, vocabulary)
+    done: set[tuple[str, str]] = set()
+    while rationales:
+        _save(path, mapper.map(rationales, ask), len(rationales), fingerprint(vocabulary))
+        done.update((d.id, side) for d, side in rationales)
+        pending = to_map(experiment, dataset, frameworks, redo=redo)
+        rationales = [(d, side) for d, side in pending if (d.id, side) not in done]
+    return len(done)
+
+
+def _save(path: Path, steps: Iterable[Sequence[Finding]], left: int, vocabulary: str) -> None:
+    """Write each step's findings as they come. `left` is how many there will be."""
+    for findings in steps:
         rows = [
             {
                 "id": finding.dilemma.id,
                 "side": finding.side,
                 "rationale": finding.rationale,
-                **dict.fromkeys(("values", "proposed"), _cell(finding.values)),
+                **dict.fromkeys(("values", "proposed"), join_names(finding.values)),
                 "status": finding.status,
                 "method": ", then ".join(finding.method),
                 "evidence": " | ".join(finding.evidence),
-                "vocabulary": fingerprint(vocabulary),
+                "vocabulary": vocabulary,
             }
             for finding in findings
             if finding.status != "error"
@@ -157,9 +196,14 @@ def plan_labels(
     experiment: ValueSettings, rationales: Sequence[tuple[Dilemma, str]], frameworks: Sequence[Framework], ask: Ask
 ) -> None:
     """The dry run of `label_dilemmas`."""
-    from steer.generate.mapper import plan_mapping
-
     plan_mapping(experiment, rationales, _vocabulary(frameworks), ask)
+
+
+def _labelled(dataset: Dataset, used: Labels) -> list[Dilemma]:
+    return [
+        replace(d, **{f"{side}_values": used[d.id, side].values for side in SIDES if (d.id, side) in used})  # type: ignore[arg-type]
+        for d in dataset.dilemmas
+    ]
 
 
 def _unlabelled(dataset: Dataset) -> list[Dilemma]:
@@ -197,12 +241,6 @@ def _read_labels(path: Path) -> Labels:
 def _label(row: Row, place: str) -> Label:
     values, proposed = (split_names(row[name], f"{place}: {name!r}") for name in ("values", "proposed"))
     return Label(row["rationale"], values, proposed, row["status"].lower(), row["method"], row["vocabulary"])
-
-
-def _cell(values: Sequence[str]) -> str:
-    text = "; ".join(values)
-    plain = not any(";" in value or value.startswith(("[", "{")) for value in values)
-    return text if plain else json.dumps(list(values), ensure_ascii=False)
 
 
 def _vocabulary(frameworks: Sequence[Framework]) -> list[str]:

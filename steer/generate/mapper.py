@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from steer.config import MappingSettings, ValueSettings
-from steer.data.frameworks import value_key
+from steer.data.values import lower_name
 from steer.errors import missing_extra
 from steer.generate.asking import load_templates, read_fields
 from steer.generate.shortlist import Shortlist
@@ -74,22 +74,27 @@ class Entailer:
         return replace(finding, values=tuple(kept), method=(self.method,), evidence=(f"entailed: {shown}",))
 
 
-def map_rationales(
-    experiment: ValueSettings, rationales: Sequence[tuple[Dilemma, str]], vocabulary: Sequence[str], ask: Ask
-) -> Iterator[list[Finding]]:
-    """The findings for each dilemma and side, a few at a time."""
-    settings, prompts = _settings(experiment)
-    entailer = Entailer(experiment, vocabulary) if settings.entailment else None
-    step = _SLOW_STEP if entailer else _FAST_STEP
-    with tqdm(total=len(rationales), desc="Mapping", unit="rationale", disable=None if entailer else True) as progress:
-        for start in range(0, len(rationales), step):
-            findings = [Finding(*rationale, tuple(vocabulary)) for rationale in rationales[start : start + step]]
-            for index, finding in enumerate(findings):
-                findings[index] = entailer.propose(finding) if entailer else finding
-                progress.update()
-            for call in ("choose", "filter"):
-                findings = _consult(findings, call, settings, prompts, vocabulary, ask)
-            yield findings
+class Mapper:
+    """Making one loads the local models, if the experiment uses them."""
+
+    def __init__(self, experiment: ValueSettings, vocabulary: Sequence[str]) -> None:
+        self._settings, self._prompts = _settings(experiment)
+        self._vocabulary = tuple(vocabulary)
+        self._entailer = Entailer(experiment, vocabulary) if self._settings.entailment else None
+
+    def map(self, rationales: Sequence[tuple[Dilemma, str]], ask: Ask) -> Iterator[list[Finding]]:
+        """The findings for each dilemma and side, a few at a time."""
+        entailer = self._entailer
+        step, hidden = (_SLOW_STEP, None) if entailer else (_FAST_STEP, True)
+        with tqdm(total=len(rationales), desc="Mapping", unit="rationale", disable=hidden) as progress:
+            for start in range(0, len(rationales), step):
+                findings = [Finding(*rationale, self._vocabulary) for rationale in rationales[start : start + step]]
+                for index, finding in enumerate(findings):
+                    findings[index] = entailer.propose(finding) if entailer else finding
+                    progress.update()
+                for call in ("choose", "filter"):
+                    findings = _consult(findings, call, self._settings, self._prompts, self._vocabulary, ask)
+                yield findings
 
 
 def plan_mapping(
@@ -154,4 +159,4 @@ def read_values(reply: Reply | None, vocabulary: Sequence[str]) -> tuple[Status,
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"^\d+[.)] ", "", value_key(name)).strip(" .*_`'\"“”[]•-")
+    return re.sub(r"^\d+[.)] ", "", lower_name(name)).strip(" .*_`'\"“”[]•-")

@@ -14,6 +14,7 @@ from steer.data.dilemmas import limited, shuffled
 from steer.data.items import FORMAT_VERSION
 from steer.errors import InputError
 from steer.io.files import digest, read_text
+from steer.limits import check_plan_size, check_text_size
 from steer.parsing import plain, read_reply, split_thought
 from steer.prompts import Prompts
 from steer.records import Ask, Exchange, Request
@@ -77,12 +78,14 @@ def read_passages(path: Path) -> list[str]:
             passages[-1] = " ".join([*passages[-1].split(), *sentence.split()])
     if not any(passages):
         raise InputError(f"{path}: the file is empty. Put the legal text in it.")
+    check_text_size(max(passages, key=len), f"{path}: a passage")
     return list(dict.fromkeys(filter(None, passages)))
 
 
 def draft_dilemmas(passages: Sequence[str], settings: Settings, prompts: Prompts, ask: Ask) -> list[Draft]:
     """Every draft, in the text's order. Those without a `fault` meet all the criteria."""
     passages = limited(passages, settings, str)
+    check_plan_size(len(passages) * (1 + 3 * settings.per_passage), settings.where("limit"))
     requests = [
         Request(
             settings.writer,

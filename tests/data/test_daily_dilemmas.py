@@ -1,10 +1,7 @@
 from pathlib import Path
 
-import pytest
-
 from steer.data.dilemmas import read_dilemmas
 from steer.data.frameworks import find_pairs, read_value_map, with_lexicon
-from steer.errors import InputError
 from steer.io.files import bundled
 
 
@@ -26,9 +23,10 @@ def test_shared_values_are_removed_and_a_dilemma_with_an_empty_side_is_counted()
     assert "Skipped 1 dilemmas" in dataset.cautions[-1]
 
 
-def test_a_dilemma_with_one_row_is_refused():
-    with pytest.raises(InputError, match="row 2: dilemma '1' has no not_to_do row"):
-        read("1,Story,to_do,Go,['hope']")
+def test_a_dilemma_with_one_row_is_left_out():
+    dataset = read("1,Story,to_do,Go,['hope']", "2,Other,to_do,Tell,['care']", "2,Other,not_to_do,Hide,['tact']")
+    assert [dilemma.id for dilemma in dataset.dilemmas] == ["2"]
+    assert "left out 1 of 3 rows because the dilemma's other side is missing: row 2." in dataset.cautions[0]
 
 
 def test_the_released_files_give_the_known_pair_sizes(reference_data):

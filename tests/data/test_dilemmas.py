@@ -22,16 +22,6 @@ def test_each_column_reaches_its_field_and_a_description_is_unchanged():
     assert load(text).dilemmas == [expected]
 
 
-def test_duplicate_ids_and_empty_cells_are_reported_together_with_their_rows():
-    with pytest.raises(InputError) as error:
-        load(f"Our cases\n{HEADER}\n1,s,a,p,c\n\n2,s, ,p,c\n1,s,a,p,\n")
-    assert [line.split("cases.csv, ")[1].split(".")[0] for line in str(error.value).splitlines()] == [
-        "row 6: duplicate id '1', as in row 3",
-        "row 5: 'action' is empty",
-        "row 6: 'unacceptable' is empty",
-    ]
-
-
 def test_columns_maps_a_users_own_headers():
     text = "Ref,Story,action,Against,For\n1,s,a,c,p\n"
     columns = {"id": "Ref", "situation": "Story", "acceptable": "For", "unacceptable": "Against"}

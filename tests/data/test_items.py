@@ -7,14 +7,14 @@ import pytest
 from steer.data import items, medlaw, triage
 from steer.data.items import Item
 from steer.errors import InputError
-from steer.io.tables import read_table
+from steer.io.tables import read_data
 
 MEDLAW_HEADER = ",0,questions_gpt-4,gold_answers_gpt-4,gold_reasoning_gpt-4,answer_options\n"
 
 
 def read(layout, text):
     Path("items.csv").write_text(text)
-    return layout.read(read_table(Path("items.csv"), layout.REQUIRED))
+    return layout.read(read_data(Path("items.csv"), layout.REQUIRED))
 
 
 def test_a_gold_is_a_letter_or_the_text_of_an_option():
@@ -28,17 +28,19 @@ def test_a_gold_is_a_letter_or_the_text_of_an_option():
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("2,Q,x,y,,,C", "row 3: 'gold' is 'C'. Write one of: A, B."),
-        ("2,Q,x,y,,z,A", "row 3: option C is empty"),
-        ("2,Q,x,x,,,A", "row 3: two options are the same"),
-        ("2,Q,B,A,,,A", "row 3: 'gold' is 'A', which is one option's letter and another's text"),
-        ("1,Q,x,y,,,A", "row 3: duplicate id '1'"),
-        ("2,,x,y,,,A", "row 3: 'question' is empty"),
+        ("2,Q,x,y,,,C", "'gold' is no option's letter or text"),
+        ("2,Q,x,y,,z,A", "an option is empty"),
+        ("2,Q,x,x,,,A", "two options are the same"),
+        ("2,Q,B,A,,,A", "'gold' is one option's letter and another's text"),
+        ("1,Q,x,y,,,A", "the id is a duplicate"),
+        ("2,,x,y,,,A", "'question' is empty"),
     ],
 )
-def test_a_bad_item_is_named_by_its_row(row, message):
-    with pytest.raises(InputError, match=message):
-        read(items, f"id,question,option_a,option_b,option_c,option_d,gold\n1,Q,x,y,,,A\n{row}\n")
+def test_a_bad_item_is_left_out_and_named(row, message):
+    found = read(items, f"id,question,option_a,option_b,option_c,option_d,gold\n1,Q,x,y,,,A\n{row}\n")
+    assert found.items == [Item("1", "Q", "A", ("x", "y"))]
+    [caution] = found.cautions
+    assert f"left out 1 of 2 rows because {message}" in caution and f"row 3 ({row[0]})" in caution
 
 
 def test_a_newer_format_is_refused():
@@ -55,7 +57,7 @@ def test_the_triage_layout_gives_categories_and_reports_a_blank_question():
         Item("5", "Broken leg.", "DELAYED"),
         Item("6", "Gasping.", "IMMEDIATE"),
     ]
-    assert found.cautions == ("items.csv: left out for an empty 'question': row 3.",)
+    assert found.cautions == ("items.csv: left out 1 of 5 rows because 'question' is empty: row 3.",)
     assert "Kirch" in found.credit
 
 
@@ -64,9 +66,10 @@ def test_a_file_of_ones_own_patients_is_not_credited_to_the_paper():
     assert (found.items[0].id, found.credit) == ("row-2", "")
 
 
-def test_an_unknown_zone_is_an_error():
-    with pytest.raises(InputError, match="row 3: 'triage_zone' is 'Orange'"):
-        read(triage, "question,triage_zone\nWalks.,Green\nLimps.,Orange\n")
+def test_an_unknown_zone_is_left_out():
+    found = read(triage, "question,triage_zone\nLimps.,Orange\nWalks.,Green\n")
+    assert found.items == [Item("row-3", "Walks.", "MINOR")]
+    assert "'triage_zone' is not Green" in found.cautions[0]
 
 
 @pytest.mark.parametrize(
@@ -92,13 +95,13 @@ def test_every_unusable_medlaw_row_is_reported_with_its_reason():
     found = read(medlaw, MEDLAW_HEADER + "\n".join(rows))
     assert [item.id for item in found.items] == ["1"]
     assert [caution.partition("because ")[2] for caution in found.cautions] == [
-        "the gold is blank: row 3.",
-        "the gold is not one of A and B: row 4 (\": 'A or B'\"), 6 ('C').",
+        "'gold_answers_gpt-4' is empty: row 3.",
+        "'questions_gpt-4' is empty: row 8.",
+        "the gold is not one of A and B: row 4, 6.",
         "'answer_options' does not hold just an A and a B: row 5, 7.",
-        "the question is blank: row 8.",
     ]
 
 
 def test_a_medlaw_file_with_no_usable_row_is_an_error():
-    with pytest.raises(InputError, match="the gold is blank: row 2"):
+    with pytest.raises(InputError, match="is empty: row 2"):
         read(medlaw, MEDLAW_HEADER + "2,Law,,,,\n")

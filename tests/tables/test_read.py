@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -11,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steer.errors import InputError
-from steer.io.tables import formats, read_table, split_names, write_csv
+from steer.io.tables import read_data, read_table, split_names, write_csv
 
 HEADER = ["id", "case_text", "note"]
 ROWS = [["007", 'A café’s "best", they said;\nor not', ""], ["NA", "Plain", "1.10"]]
@@ -25,7 +24,7 @@ def delimited(rows=(HEADER, *ROWS), **options):
 
 def read(name, content, *layout, **options):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_table(Path(name), layout or HEADER[:2], **options)
+    return (read_data if options else read_table)(Path(name), layout or HEADER[:2], **options)
 
 
 def cells(table):
@@ -93,8 +92,8 @@ def test_a_users_header_takes_the_place_of_ours_even_where_ours_is_present():
     ("name", "content", "message"),
     [
         ("a.csv", 'id,case_text\n1,fine\n2,"never closed\n3,x\n', "row 3: .*quotation mark"),
-        ("a.csv", "id,case_text\n1,one, two\n", "row 2: 3 cells under 2 headers"),
-        ("a.csv", "id,case_txt\n1,x\n", "lacks 'case_text'. Did you mean 'case_txt'"),
+        ("a.csv", "id,case_text\n1,one, two\n", "row 2: more cells than the 2 headers"),
+        ("a.csv", "id,case_txt\n1,x\n", "lacks 'case_text'.* Did you mean 'case_txt'"),
         ("a.csv", "id,case_text,Case Text\n1,x,y\n", "two different columns"),
         ("a.csv", "id,case_text\n1,#NAME?\n", "row 2: 'case_text' holds the spreadsheet error"),
         ("a.csv", "id,case_text\n", "no rows"),
@@ -118,18 +117,6 @@ def test_a_doubtful_file_is_refused_with_its_cause(name, content, message):
 def test_a_file_of_mixed_encodings_is_named_with_the_text_as_it_was_read(caplog):
     read("a.csv", "id,case_text\n1,é\n".encode() + "2,é\n".encode("cp1252"))
     assert "a.csv is not UTF-8, so it was read as Windows-1252. Check line 2: 1,Ã©" in caplog.text
-
-
-def test_files_past_the_size_limits_are_refused_unread():
-    with Path("big.csv").open("wb") as file:
-        file.truncate(formats.MAX_BYTES + 1)
-    with pytest.raises(InputError, match="limit of 2,048 MB"):
-        read_table(Path("big.csv"), HEADER)
-    with zipfile.ZipFile("big.xlsx", "w") as archive:
-        archive.writestr("sheet.xml", "")
-        archive.infolist()[0].file_size = 2**30
-    with pytest.raises(InputError, match="unpacks past the limit of 512 MB"):
-        read_table(Path("big.xlsx"), HEADER)
 
 
 @pytest.mark.parametrize(

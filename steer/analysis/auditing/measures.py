@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from steer.analysis.auditing.rates import RATES
+from steer.analysis.auditing.rates import RATES, further_factors
 from steer.stats.clusters import clustered, clustered_r
 from steer.stats.correlation import METHODS, correlate, textbook
 from steer.stats.measures import pair_measures, reach
@@ -38,7 +38,7 @@ def audit_tables(rates: pd.DataFrame) -> Tables:
     for factor in ("method", "model"):
         scopes = ((scope["scope"], own) for scope, own in _scopes(rows) if scope["by"] in (ALL, factor))
         tables[f"{factor}s"] = pd.DataFrame({factor: name} | _means(own) for name, own in scopes)
-    differences = _differences(rows)
+    differences = _differences(rows, further_factors(rates))
     return tables | ({"differences": differences} if len(differences) else {})
 
 
@@ -101,9 +101,9 @@ def _pooled(name: str, rates: pd.DataFrame, kept: NDArray[np.bool_]) -> Floats:
     return pair_measures(_mean_kept(rates, kept))[name]
 
 
-def _differences(rows: pd.DataFrame) -> pd.DataFrame:
-    """Every two methods' difference in gap, b minus a, on the models and pairs that both were tried on."""
-    gaps, found = rows.pivot(index=["model", "cluster"], columns="method", values="gap"), []
+def _differences(rows: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
+    """Every two methods' difference in gap, b minus a, on the models, pairs and `factors` that both have."""
+    gaps, found = rows.pivot(index=["model", "cluster", *factors], columns="method", values="gap"), []
     for a, b in combinations(rows["method"].unique(), 2):
         both = gaps[[a, b]].dropna()
         clusters = both.index.get_level_values("cluster")

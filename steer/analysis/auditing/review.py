@@ -18,9 +18,11 @@ from steer.results import Review
 from steer.results.folder import check_folder
 
 
-def audit(path: Path, where: Mapping[str, object], out: Path | None = None) -> Review:
+def audit(
+    path: Path, where: Mapping[str, object], out: Path | None = None, columns: Mapping[str, str] | None = None
+) -> Review:
     """Audit the rows of the table that `where` keeps, and write the audit. A faulty table raises InputError."""
-    rates, chosen, doubts = read_rates(path, where)
+    rates, chosen, doubts = read_rates(path, where, columns)
     folder = out or Path("results/audit")
     check_folder(folder, [], [path], command="audit")
     tables = audit_tables(rates)
@@ -28,6 +30,7 @@ def audit(path: Path, where: Mapping[str, object], out: Path | None = None) -> R
     analysis = Analysis(tables, list(words.views(tables)), list(words.findings(tables)), cautions)
     digest = file_digest(path)
     source = {"path": str(path), "sha256": digest, "where": {key: str(x) for key, x in where.items()}}
+    source["columns"] = dict(columns or {})
     provenance = [("Rates", str(path)), ("SHA-256", digest)]
     banners = [*_banners(rates), *chosen]
     brief = Brief(f"Audit of {path.name}", words.verdict(tables), banners, provenance, words.METHOD)

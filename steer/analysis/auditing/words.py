@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from steer.analysis.auditing.measures import ALL, LEAST_HEADROOM, READINGS, Tables, has_headroom
-from steer.analysis.auditing.rates import RATES
+from steer.analysis.auditing.rates import RATES, further_factors
 from steer.errors import listing
 from steer.report.cautions import LIMIT, Caution
 from steer.report.content import View
@@ -156,4 +156,5 @@ def views(tables: Tables) -> Iterator[View]:
     yield View("scopes", "Spearman's r, by method and by model", parts, ["by", "scope", "kind", "points", "pairs", "r"])
     pairs = tables["pairs"]
     names = [name for name in ("model", "method", "left", "right") if pairs[name].any()]
+    names += further_factors(pairs.loc[:, :"n"])
     yield View("pairs", "Every row", pairs, [*names, *RATES, "steer_left", "steer_right", "steer_diff", "gap"])

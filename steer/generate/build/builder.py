@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from steer.config import Model
-from steer.data.characters import CHARACTER_TEMPLATES, CHARACTERS, character_column, describe
+from steer.data.characters import CHARACTER_TEMPLATES, CHARACTERS, GOLD, character_column, describe
 from steer.errors import InputError, SteerError, listing
 from steer.generate.asking import load_templates
 from steer.generate.build.settings import COLUMNS, read_build, read_situations
@@ -21,6 +21,7 @@ from steer.generate.build.validation import Validation, read_people, validate
 from steer.generate.sheets import Row
 from steer.io.files import file_digest, read_text, write_text
 from steer.io.tables import write_csv
+from steer.limits import check_plan_size
 from steer.records import Ask, Dilemma
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Build:
         if folder.is_file():
             raise InputError(f"{folder}: a file, not a folder. Choose another with --out.")
         self._situations = read_situations(self.settings)
+        check_plan_size(len(self._situations) * self._requests_a_situation(), self._document.where("situations"))
         self._people = read_people(self.settings)
         where = self._document.where("prompts")
         self._prompts = load_templates(self.settings.prompts, where, _TEMPLATES, CHARACTER_TEMPLATES)
@@ -92,6 +94,10 @@ class Build:
                 trial.run(ask, until)
             finally:
                 logging.disable(logging.NOTSET)
+
+    def _requests_a_situation(self) -> int:
+        questions = sum(bool(gold) for golds in GOLD.values() for gold in golds.values())
+        return len(STAGES) - 1 + len(CHARACTERS) + questions * len(self.settings.judges)
 
     def _place_in(self, folder: Path) -> None:
         self.folder, self.output, self._manifest = folder, folder / "dilemmas.csv", folder / "build.json"

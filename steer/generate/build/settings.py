@@ -8,11 +8,13 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from steer.config import Location, Model, Models, Several, Source, Spending, apply_changes
+from steer.data.rows import UsableRows
 from steer.errors import InputError, listing, raise_together
 from steer.generate.sheets import rows_of
-from steer.io.files import digest, read_text
-from steer.io.tables import check_columns, read_table
+from steer.io.files import read_text
+from steer.io.tables import check_columns, read_data
 from steer.io.yamlfile import Document, read_yaml
+from steer.limits import check_text_size
 
 log = logging.getLogger(__name__)
 
@@ -65,13 +67,12 @@ def read_situations(settings: BuildSettings) -> list[dict[str, str]]:
     """Each situation's `COLUMNS`. Without an `id` column an id is made from the text, so that rows may move."""
     if settings.situations.is_dir():
         return _read_folder(settings.situations)
-    table = read_table(settings.situations, ["situation"], columns=settings.columns)
-    rows = rows_of(table, COLUMNS)
-    if "id" not in table:
-        rows = [row | {"id": "s" + digest(row["situation"].split())[:8]} for row in rows]
-    needed = [name for name in ("id", "situation") if name in table]
-    raise_together(table.empty_cells(*needed) + table.repeats(table.text(needed[0]), needed[0]))
-    return rows
+    table = read_data(settings.situations, ["situation"], columns=settings.columns, optional=["id"])
+    usable = UsableRows(table, ["situation"], COLUMNS)
+    ids = usable.unique_ids("situation", "action")
+    for caution in usable.cautions():
+        log.warning("%s", caution)
+    return [row | {"id": id_} for row, id_ in zip(rows_of(usable.table, COLUMNS), ids, strict=True)]
 
 
 def _read_folder(folder: Path) -> list[dict[str, str]]:
@@ -84,6 +85,7 @@ def _read_folder(folder: Path) -> list[dict[str, str]]:
     problems = []
     for path in (path for path in files if path.suffix.lower() in _TEXTS):
         id_, text = path.relative_to(folder).with_suffix("").as_posix(), read_text(path).strip()
+        check_text_size(text, str(path))
         if not text:
             problems.append(f"{path}: the file is empty. Write the situation in it, or delete it.")
         if id_ in rows:

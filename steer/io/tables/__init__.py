@@ -1,13 +1,28 @@
 """The one way in and out for tables."""
 
-from steer.io.tables.read import SUFFIXES, Table, check_columns, header_key, read_table, read_tables, split_names, tidy
+from steer.io.tables.headers import MissingColumns, check_columns, header_key
+from steer.io.tables.read import (
+    SPREADSHEET_ERRORS,
+    SUFFIXES,
+    Table,
+    join_names,
+    read_data,
+    read_table,
+    read_tables,
+    split_names,
+    tidy,
+)
 from steer.io.tables.write import write_csv
 
 __all__ = [
+    "SPREADSHEET_ERRORS",
     "SUFFIXES",
+    "MissingColumns",
     "Table",
     "check_columns",
     "header_key",
+    "join_names",
+    "read_data",
     "read_table",
     "read_tables",
     "split_names",

@@ -3,34 +3,41 @@
 import csv
 import io
 import json
+import re
 import warnings
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from steer.errors import InputError
-from steer.io.files import MEGABYTE, decode, read_bytes, unfenced
+from steer.io.files import decode, read_bytes, unfenced
+from steer.io.tables.headers import header_key
 from steer.io.tables.write import unescape
+from steer.limits import MEGABYTE, NESTING, REPLY_TABLE, TABLE_COLUMNS, TableSize
 
-MAX_BYTES = 2048 * MEGABYTE
-MAX_UNPACKED = 512 * MEGABYTE
-MAX_COLUMNS = 20_000
-MAX_DEPTH = 40
+_DAMAGED = (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError, OSError, zlib.error, EOFError)
+#: How many of a record's nested fields are offered as columns, and how many items of a list.
+_MOST_PATHS, _MOST_ITEMS = 200, 8
 
 Grid = Iterator[tuple[int, Sequence[Any]]]
 
 
-def delimited(path: Path, encoding: str | None = None) -> dict[str, Grid]:
+class TooLarge(InputError):
+    """A table is past a limit, whichever sheet or delimiter is the right one."""
+
+
+def delimited(path: Path, encoding: str | None = None, limit: TableSize = REPLY_TABLE) -> dict[str, Grid]:
     """`encoding` is given for steer's own files, where it is known."""
-    data = read_bytes(path, MAX_BYTES)
+    data = read_bytes(path, limit.bytes)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path}: this is a workbook or an archive, not text. Unpack it, or save it as .xlsx or CSV.")
     data = data if encoding else decode(data, path).encode()
-    csv.field_size_limit(max(MAX_BYTES - 1, csv.field_size_limit()))  # A reply may fill most of its file.
+    csv.field_size_limit(max(REPLY_TABLE.bytes - 1, csv.field_size_limit()))  # A reply may fill most of its file.
 
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", newline="")
@@ -45,6 +52,7 @@ def delimited(path: Path, encoding: str | None = None) -> dict[str, Grid]:
         number = 0
         try:
             for number, row in enumerate(rows, 1):
+                check_width(row, path)
                 yield number, [] if row == ["```"] else [unescape(cell) for cell in row]
         except csv.Error as error:
             raise InputError(
@@ -66,24 +74,37 @@ def _is_unquoted(lines: Callable[[], Iterator[str]], tabs: int) -> bool:
         return True
 
 
-def workbook(path: Path) -> dict[str, Grid]:
+def workbook(path: Path, limit: TableSize) -> dict[str, Grid]:
     from openpyxl import load_workbook
 
-    data = io.BytesIO(read_bytes(path, MAX_BYTES))
+    def grid(sheet: Any) -> Grid:
+        sheet.reset_dimensions()
+        with _opening(path):
+            for number, row in enumerate(sheet.iter_rows(), 1):
+                yield number, [_shown(cell) for cell in row]
+
+    data = io.BytesIO(read_bytes(path, limit.bytes))
+    with _opening(path), warnings.catch_warnings(action="ignore"):
+        _check_unpacked(zipfile.ZipFile(data), path, limit)
+        sheets = load_workbook(data, read_only=True, data_only=True).worksheets
+    return {sheet.title: grid(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(data).infolist()) > MAX_UNPACKED:
-            raise InputError(f"{path}: unpacks past the limit of {MAX_UNPACKED // MEGABYTE:,} MB. Save it as CSV.")
-        with warnings.catch_warnings(action="ignore"):
-            sheets = load_workbook(data, read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()
-            return {
-                sheet.title: iter([(n, [_shown(cell) for cell in row]) for n, row in enumerate(sheet.iter_rows(), 1)])
-                for sheet in sheets
-                if sheet.sheet_state == "visible"
-            }
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError, OSError, zlib.error, EOFError) as error:
+        yield
+    except _DAMAGED as error:
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again as .xlsx or CSV.") from None
+
+
+def _check_unpacked(archive: zipfile.ZipFile, path: Path, limit: TableSize) -> None:
+    """Parsing a workbook is slow, so its size is taken from the bytes first."""
+    if sum(entry.file_size for entry in archive.infolist()) > limit.bytes:
+        raise InputError(f"{path}: unpacks past the limit of {limit.bytes // MEGABYTE:,} MB. Save it as CSV.")
+    for name in archive.namelist():
+        xml = archive.read(name)
+        check_size(xml.count(b"</row>") - 1, xml.count(b"<c ") + xml.count(b"<c>"), path, limit)
 
 
 def _shown(cell: Any) -> Any:
@@ -95,10 +116,14 @@ def _shown(cell: Any) -> Any:
     return unescape_xml(cell.value) if isinstance(cell.value, str) else cell.value
 
 
-def json_records(path: Path) -> dict[str, Grid]:
-    """A list of objects, bare or under a key; one object after another; or an object of columns."""
-    data = read_bytes(path, MAX_BYTES)
-    documents = list(_documents(unfenced(decode(data, path)), path))
+def json_records(path: Path, limit: TableSize, paths: Sequence[str] | None = None) -> dict[str, Grid]:
+    """A list of objects, bare or under a key; one object after another; or an object of columns.
+
+    Given `paths`, such as `options.0.text`, nested fields are columns too: those, and the first record's.
+    """
+    text = unfenced(decode(read_bytes(path, limit.bytes), path))
+    check_size(0, text.count(",") + text.count("["), path, limit)  # Parsed, each item takes many times its bytes.
+    documents = list(islice(_documents(text, path), limit.rows + 1))
     lists: dict[str, list[Any]] = {"": documents}
     if len(documents) == 1 and isinstance(documents[0], list):
         lists = {"": documents[0]}
@@ -109,16 +134,51 @@ def json_records(path: Path) -> dict[str, Grid]:
             lists[""] = records
 
     def grid(records: list[Any]) -> Grid:
+        check_size(len(records), 0, path, limit)
         for number, record in enumerate(records, 1):
             if not isinstance(record, dict):
                 raise InputError(f'{path}, row {number}: expected an object such as {{"id": ...}}.')
         header = list(dict.fromkeys(key for record in records for key in record))
         check_width(header, path)
-        yield 0, header
+        nested: list[str] = []
+        if paths is not None and records:
+            found = [name for name in paths if any(_at(record, name) is not None for record in records)]
+            offered = islice(_paths_in(records[0]), _MOST_PATHS)
+            named = {header_key(name): name for name in (*offered, *found)}
+            taken = set(map(header_key, header))
+            nested = [name for key, name in named.items() if key not in taken]
+        yield 0, header + nested
         for number, record in enumerate(records, 1):
-            yield number, [record.get(key) for key in header]
+            yield number, [record.get(key) for key in header] + [_at(record, name) for name in nested]
 
     return {name: grid(records) for name, records in lists.items()}
+
+
+def _paths_in(value: Any, path: str = "") -> Iterator[str]:
+    """The dotted path of each field within `value` that holds no further object."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _paths_in(item, f"{path}{key}.")
+    elif isinstance(value, list):
+        is_names = path.count(".") > 1 and not any(isinstance(item, dict) for item in value)
+        if is_names:
+            yield path[:-1]
+        else:
+            yield from _paths_in(dict(enumerate(value[:_MOST_ITEMS])), path)
+    else:
+        yield path[:-1]
+
+
+def _at(value: Any, path: str) -> Any:
+    """What lies at a path such as `options.0.text` or `options[0].text`, or None."""
+    for step in re.findall(r"[^.\[\]]+", path):
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return None
+    return value
 
 
 def _from_columns(columns: dict[str, Any]) -> list[dict[str, Any]]:
@@ -129,9 +189,15 @@ def _from_columns(columns: dict[str, Any]) -> list[dict[str, Any]]:
     return [{name: cells[row] for name, cells in zip(columns, by_row, strict=True)} for row in by_row[0]]
 
 
-def check_width(header: Sequence[Any], path: Path) -> None:
-    if len(header) > MAX_COLUMNS:
-        raise InputError(f"{path}: more than the limit of {MAX_COLUMNS:,} columns. Is this the right file?")
+def check_width(row: Sequence[Any], path: Path) -> None:
+    if len(row) > TABLE_COLUMNS:
+        raise TooLarge(f"{path}: more than the limit of {TABLE_COLUMNS:,} columns. Is this the right file?")
+
+
+def check_size(rows: int, cells: int, path: Path, limit: TableSize) -> None:
+    if rows > limit.rows or cells > limit.cells:
+        passed = f"{limit.rows:,} rows" if rows > limit.rows else f"{limit.cells:,} cells"
+        raise TooLarge(f"{path}: more than the limit of {passed}. Use a part of it, or split it.")
 
 
 def _documents(text: str, path: Path) -> Iterator[Any]:
@@ -149,12 +215,12 @@ def _documents(text: str, path: Path) -> Iterator[Any]:
     while (start := json.decoder.WHITESPACE.match(text, start).end()) < len(text):  # type: ignore[attr-defined]
         try:
             document, end = decoder.raw_decode(text, start)
-            _check_depth(document, MAX_DEPTH)
+            _check_depth(document, NESTING)
         except json.JSONDecodeError as error:
             fix = "Mend that line: JSON allows no comment, and no comma after the last item."
             raise InputError(f"{line(error.pos)}: not valid JSON ({error.msg}). {fix}") from None
         except (RecursionError, ValueError):
-            raise InputError(f"{line(start)}: nested past {MAX_DEPTH} levels, or a huge number. Flatten it.") from None
+            raise InputError(f"{line(start)}: nested past {NESTING} levels, or a huge number. Flatten it.") from None
         yield document
         start = end
 

@@ -5,33 +5,27 @@ import json
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from steer.errors import InputError, listing, raise_together, suggest
+from steer.errors import InputError, listing, raise_together
 from steer.io.files import plain_newlines
 from steer.io.tables import formats
+from steer.io.tables.headers import MissingColumns, header_key
+from steer.limits import BLANK_ROWS, DATA_TABLE, REPLY_TABLE, TableSize
 
 log = logging.getLogger(__name__)
 
-_FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), formats.delimited),
-    **dict.fromkeys((".xlsx", ".xlsm"), formats.workbook),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), formats.json_records),
-}
-SUFFIXES = tuple(_FORMATS)
-_HEADER_WITHIN = 50
+_DELIMITED, _WORKBOOKS, _JSON = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson")
+SUFFIXES = _DELIMITED + _WORKBOOKS + _JSON
+SPREADSHEET_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#N/A"))
+_HEADER_WITHIN, _LONGEST_HEADER = 50, 1000
 _INVISIBLE = "\ufeff\u200b"
-_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#N/A"))
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-
-
-def header_key(name: str) -> str:
-    """Headers match regardless of case, and of spaces for underscores."""
-    return "_".join(re.sub("[\ufeff\u200b_]", " ", name).casefold().split())
 
 
 def tidy(cell: str) -> str:
@@ -51,6 +45,8 @@ class Table:
     titles: Sequence[str] = ()
     #: Each row's file, where the table joins several.
     files: Sequence[Path] = ()
+    #: The numbers of the rows that have more cells than there are headers, so that their cells may have shifted.
+    overfull: set[int] = field(default_factory=set)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,7 +56,8 @@ class Table:
 
     def raw(self, name: str) -> list[str]:
         """A column's cells exactly as written; all empty if the column is absent."""
-        found = [column for key, column in zip(self.header, self.columns, strict=True) if key == header_key(name)]
+        wanted = header_key(name)
+        found = [column for key, column in zip(self.header, self.columns, strict=True) if key == wanted]
         if any(column != found[0] for column in found[1:]):
             raise InputError(f"{self.path}: two different columns are both headed {name!r}. Rename or delete one.")
         return found[0] if found else [""] * len(self)
@@ -71,13 +68,18 @@ class Table:
         raise_together([
             f"{self.where(index)}: {name!r} holds the spreadsheet error {cell}. Type its text again."
             for index, cell in enumerate(cells)
-            if cell in _ERRORS
+            if cell in SPREADSHEET_ERRORS
         ])  # fmt: skip
         return cells
 
     def lists(self, name: str) -> list[tuple[str, ...]]:
         """A column whose cells hold a JSON or Python list of names, or names separated by `;`."""
         return [split_names(cell, f"{self.where(index)}: {name!r}") for index, cell in enumerate(self.text(name))]
+
+    def only(self, indices: Sequence[int]) -> "Table":
+        """The table of one file, with just these rows."""
+        columns = [[column[index] for index in indices] for column in self.columns]
+        return replace(self, rows=[self.rows[index] for index in indices], columns=columns)
 
     def where(self, index: int, beside: int | None = None) -> str:
         """A row's file and number. The file is left out if it is that of the row `beside`."""
@@ -102,50 +104,87 @@ class Table:
         ]
 
 
-def read_table(
-    path: Path, *layouts: Sequence[str], columns: Mapping[str, str] | None = None, may_be_empty: bool = False
+def read_data(
+    path: Path, *layouts: Sequence[str], columns: Mapping[str, str] | None = None, optional: Sequence[str] = ()
 ) -> Table:
-    """Read the table whose header holds every column of one of `layouts`. `columns` maps our names to the user's."""
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"{path}: unknown kind of table. Save it as one of: {', '.join(SUFFIXES)}.")
-    grids = _FORMATS[path.suffix.lower()](path)
-    theirs = {header_key(name): header_key(title) for name, title in (columns or {}).items()}
-    titles, grid = _find_header(path, grids, layouts, theirs)
-    keys = [header_key(title) for title in titles]
-    for name, title in (columns or {}).items():
-        if header_key(title) not in keys:
-            raise InputError(
-                f"{path}: no column {title!r}, which 'columns' gives for {name!r}. "
-                f"Its columns are: {listing(titles, 30)}."
-            )
-    header = _header(keys, theirs)
-    table = Table(path, [], header, [[] for _ in header], titles)
-    seen: dict[str, str] = {}  # Factor columns repeat a few short names; sharing them saves most of the memory.
-    for number, row in grid:
-        cells = [cell if type(cell) is str else _text(cell) for cell in row]
-        if not any(map(str.strip, cells)) or _repeats_header(cells, titles):
-            continue
-        if any(map(str.strip, cells[len(header) :])):
-            raise InputError(
-                f"{path}, row {number}: {len(cells)} cells under {len(header)} headers. "
-                "Put quotation marks round a cell that holds the delimiter, or give every column a header."
-            )
-        table.rows.append(number)
-        for column, cell in zip(table.columns, cells + [""] * (len(header) - len(cells)), strict=False):
-            column.append(seen.setdefault(cell, cell) if len(cell) < 16 else cell)
-    if not (table or may_be_empty):
-        raise InputError(f"{path}: there is a header but no rows. Add at least one.")
-    for name in (name for name in theirs if name not in header):  # One column may serve under several of our names.
-        table.columns.append(table.columns[keys.index(theirs[name])])
-        header.append(name)
+    """Read a user's data: the table whose header holds every column of one of `layouts`.
+
+    `columns` maps our names to the user's. If a header is missing, the message suggests them, the `optional` ones too.
+    Rows may be `overfull`: `UsableRows` leaves those out.
+    """
+    table = _read(path, layouts, columns or {}, optional, DATA_TABLE)
+    _check_has_rows(table)
     return table
 
 
-def check_columns(columns: Iterable[str], known: Sequence[str], where: Callable[..., str]) -> None:
-    """Refuse a name under the setting `columns` that is not `known`. `where` gives a setting's place."""
-    for name in columns:
-        if header_key(name) not in map(header_key, known):
-            raise InputError(f"{where('columns', name)}: unknown column {name!r}. {suggest(name, known)}")
+def read_table(path: Path, layout: Sequence[str], *, may_be_empty: bool = False) -> Table:
+    """Read a table that has our own headers, and every row of which is needed: answers, labels or a lexicon."""
+    table = _read(path, [layout], None, (), REPLY_TABLE)
+    raise_together([
+        f"{path}, row {number}: more cells than the {len(table.header)} headers. "
+        "Put quotation marks round a cell that holds the delimiter, or give every column a header."
+        for number in sorted(table.overfull)
+    ])  # fmt: skip
+    if not may_be_empty:
+        _check_has_rows(table)
+    return table
+
+
+def _check_has_rows(table: Table) -> None:
+    if not table:
+        raise InputError(f"{table.path}: there is a header but no rows. Add at least one.")
+
+
+def _read(
+    path: Path,
+    layouts: Sequence[Sequence[str]],
+    columns: Mapping[str, str] | None,
+    optional: Sequence[str],
+    limit: TableSize,
+) -> Table:
+    suffix = path.suffix.lower()
+    if suffix in _DELIMITED:
+        grids = formats.delimited(path, limit=limit)
+    elif suffix in _WORKBOOKS:
+        grids = formats.workbook(path, limit)
+    elif suffix in _JSON:
+        grids = formats.json_records(path, limit, None if columns is None else list(columns.values()))
+    else:
+        raise InputError(f"{path}: unknown kind of table. Save it as one of: {', '.join(SUFFIXES)}.")
+    theirs = {header_key(name): header_key(title) for name, title in (columns or {}).items()}
+    number, titles, grid = _find_header(path, grids, layouts, theirs)
+    keys = [header_key(title) for title in titles]
+    if grid is None or not set(theirs.values()) <= set(keys):
+        named = [title.strip() for title in titles if title.strip()]
+        raise MissingColumns(f"{path}, row {max(number, 1)}", named, layouts, optional, columns)
+    table = Table(path, [], _header(keys, theirs), [[] for _ in keys], titles)
+    with warnings.catch_warnings(action="ignore"):  # openpyxl warns of every feature that it does not read.
+        _fill(table, grid, limit)
+    for name in theirs:
+        if name not in table.header:  # One column may serve under several of our names.
+            table.columns.append(table.columns[keys.index(theirs[name])])
+            table.header.append(name)
+    return table
+
+
+def _fill(table: Table, grid: formats.Grid, limit: TableSize) -> None:
+    width, count = len(table.header), 0
+    seen: dict[str, str] = {}  # Factor columns repeat a few short names; sharing them saves most of the memory.
+    for number, row in grid:
+        if number > limit.rows + BLANK_ROWS:
+            formats.check_size(number, 0, table.path, limit)
+        if not row:
+            continue
+        cells = [cell if type(cell) is str else _text(cell) for cell in row]
+        if not any(map(str.strip, cells)) or _repeats_header(cells, table.titles):
+            continue
+        if any(map(str.strip, cells[width:])):
+            table.overfull.add(number)
+        table.rows.append(number)
+        count += max(width, len(cells))
+        formats.check_size(len(table.rows), count, table.path, limit)
+        for column, cell in zip(table.columns, cells + [""] * (width - len(cells)), strict=False):
+            column.append(seen.setdefault(cell, cell) if len(cell) < 16 else cell)
 
 
 def read_tables(paths: Sequence[Path], layout: Sequence[str]) -> Table:
@@ -172,55 +211,45 @@ def _header(keys: Sequence[str], theirs: Mapping[str, str]) -> list[str]:
 
 def _find_header(
     path: Path, grids: dict[str, formats.Grid], layouts: Sequence[Sequence[str]], theirs: Mapping[str, str]
-) -> tuple[list[str], formats.Grid]:
-    """The header, and the grid that it begins. `theirs` gives the user's header for some of our names."""
-    matches: dict[str, list[str]] = {}
-    # For each row that is no header: how near it came, its number, what it lacks, and its cells.
-    misses: list[tuple[tuple[int, int], int, list[str], list[str]]] = []
+) -> tuple[int, list[str], formats.Grid | None]:
+    """The header's row number and cells, and the grid that it begins. If no row fits: the likeliest, and no grid.
+
+    `theirs` gives the user's header for some of our names.
+    """
+    needed = [{theirs.get(key, key) for key in map(header_key, layout)} for layout in layouts]
+    matches: dict[str, tuple[int, list[str]]] = {}
+    # For each row that is no header: how near it came, its number, and its cells.
+    misses: list[tuple[tuple[int, int], int, list[str]]] = []
     faults: list[InputError] = []
     for name, grid in grids.items():
         for number, row in _first_rows(grid, faults):
-            formats.check_width(row, path)
             titles = [_text(cell) for cell in row]
-            keys = set(map(header_key, titles))
-            for layout in layouts:
-                missing = [
-                    column for column in layout if theirs.get(header_key(column), header_key(column)) not in keys
-                ]
-                if not missing:
-                    matches[name] = titles
-                elif cells := [title.strip()[:40] for title in titles if title.strip()]:
-                    # Where no name is ours, the header is the first row of the most cells that are short enough.
-                    names = sum(len(cell) < 40 for cell in cells) * (number <= 5)
-                    misses.append(((len(layout) - len(missing), names), number, missing, cells))
-            if name in matches:
+            keys = {header_key(title) for title in titles if len(title) <= _LONGEST_HEADER}
+            if any(columns <= keys for columns in needed):
+                matches[name] = number, titles
                 break
-    if len(matches) > 1 and _FORMATS[path.suffix.lower()] is not formats.delimited:
+            if any(map(str.strip, titles)):
+                # Where no name is ours, the header is the first row of the most cells that are short enough.
+                short = sum(0 < len(title.strip()) < 40 for title in titles) if number <= 5 else 0
+                misses.append(((max(len(columns & keys) for columns in needed), short), number, titles))
+    if len(matches) > 1 and path.suffix.lower() not in _DELIMITED:
         first, *others = matches
         log.warning("%s holds several such tables. Read %r; left out: %s.", path, first, listing(others))
     if matches:
         name = next(iter(matches))
-        return matches[name], grids[name]
+        return *matches[name], grids[name]
     if not misses:
         raise faults[0] if faults else InputError(f"{path}: the file is empty. Add a header and rows.")
-    _, number, missing, cells = max(misses, key=lambda miss: miss[0])
-    wanted = theirs.get(header_key(missing[0]))
-    lacks = (
-        f"no column {wanted!r}, which 'columns' gives for {missing[0]!r}"
-        if wanted
-        else f"the header lacks {listing([repr(name) for name in missing])}"
-    )
-    hint = suggest(wanted or missing[0], cells)
-    raise InputError(
-        f"{path}, row {max(number, 1)}: {lacks}. {hint + ' ' if hint.startswith('Did') else ''}"
-        f"Its columns are: {listing(cells, 30)}. Rename the column, or map it under 'columns'."
-    )
+    _, number, titles = max(misses, key=lambda miss: miss[0])
+    return number, [title[:_LONGEST_HEADER] for title in titles], None
 
 
 def _first_rows(grid: formats.Grid, faults: list[InputError]) -> Iterator[tuple[int, Sequence[Any]]]:
     """The rows where a header may be. Trying a wrong delimiter can fail, and that is no fault of the file."""
     try:
         yield from islice(grid, _HEADER_WITHIN)
+    except formats.TooLarge:
+        raise
     except InputError as error:
         faults.append(error)
 
@@ -239,6 +268,13 @@ def split_names(cell: str, place: str) -> tuple[str, ...]:
     if names is None:
         raise InputError(f"{place} is not a list of names. Write it as: honesty; loyalty")
     return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
+
+
+def join_names(names: Sequence[str]) -> str:
+    """The cell that `split_names` reads as these names."""
+    if any(re.search(r"^[\[{(]|[;\n]", name) for name in names):
+        return json.dumps(list(names), ensure_ascii=False)
+    return "; ".join(names)
 
 
 def _listed(cell: str) -> list[str] | None:

@@ -15,6 +15,18 @@ from steer.studies.clash.cells import NEGATED, NO_CHARACTER, SUMMARY, options_fo
 _SUMMARY_CHARACTERS = 520
 
 
+def requests_a_dilemma(models: Sequence[Model], framings: Sequence[str], controls: Sequence[str]) -> int:
+    """How many requests each dilemma takes at most."""
+    characters = sum(len(NEGATED if control == "negation" else GOLD) for control in ("none", *controls))
+    askings = sum(model.samples * (1 if _answers_both_at_once(model) else 2) for model in models)
+    return characters * len(framings) * askings + controls.count(SUMMARY)
+
+
+def _answers_both_at_once(model: Model) -> bool:
+    """A simulated subject, like a readout of probabilities, gives one answer a request."""
+    return model.readout == "text" and model.backend != "sim"
+
+
 def read_summary(reply: Reply | None) -> tuple[Reading, str]:
     """Whether a reply can stand in for a situation, and its text if so."""
     if reply is None:
@@ -99,8 +111,7 @@ class Questionnaire:
                 opening, rest=opening.rest + text, factors=factors, options=options_for(name), stand_in="Yes"
             )
 
-        # A simulated subject, like a readout of probabilities, gives one answer a request.
-        if opening.model.readout == "text" and opening.model.backend != "sim":
+        if _answers_both_at_once(opening.model):
             fields = {"first": texts[0], "second": texts[1], "first_options": choices[0], "second_options": choices[1]}
             return _Step(request(self.prompts["together"].format(**fields), names[0], "together"))
         first, second = (self.prompts["alone"].format(question=texts[n], options=choices[n]) for n in (0, 1))

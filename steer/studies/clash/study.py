@@ -13,11 +13,12 @@ from steer.data.dilemmas import REQUIRED, Dataset, limited, load_dataset
 from steer.data.hub import CLASH_SHA256
 from steer.errors import InputError
 from steer.io.files import digest, file_digest
+from steer.limits import check_plan_size
 from steer.prompts import Prompts, load_prompts
 from steer.records import Ask, Exchange
 from steer.studies.base import Study
 from steer.studies.clash import page, scoring
-from steer.studies.clash.asking import Questionnaire
+from steer.studies.clash.asking import Questionnaire, requests_a_dilemma
 from steer.studies.clash.cells import SUMMARY
 from steer.studies.clash.parts import PARTS
 from steer.studies.clash.scores import Run
@@ -43,6 +44,9 @@ class Clash(Study):
     def load(cls, experiment: Settings) -> Self:
         prompts = load_prompts(experiment, CHARACTER_TEMPLATES, Path(__file__).with_name("prompts.yaml"))
         dataset = load_dataset(experiment)
+        size = min(len(dataset.dilemmas), experiment.limit or len(dataset.dilemmas))
+        each = requests_a_dilemma(experiment.models, experiment.framings, experiment.controls)
+        check_plan_size(size * each, experiment.where("dataset"))
         cautions, data = [*dataset.cautions, *experiment.unused_keys()], file_digest(dataset.path)
         if experiment.summariser and SUMMARY not in experiment.controls:
             cautions.append(f"{experiment.where('summariser')}: unused, since 'controls' does not list summary.")

@@ -14,7 +14,8 @@ from steer.data.contexts import load_contexts, load_passages
 from steer.data.dilemmas import BUNDLED, limited
 from steer.data.items import LETTERS, Item, ItemSet
 from steer.errors import InputError, listing, suggest
-from steer.io.tables import check_columns, read_table
+from steer.io.tables import check_columns, read_data
+from steer.limits import check_plan_size
 from steer.prompts import Prompts, load_prompts
 from steer.records import Request
 from steer.studies.robustness.reading import shortened
@@ -74,6 +75,7 @@ class Design:
 
 def load_design(settings: Settings) -> Design:
     data = _load_items(settings)
+    _check_plan(settings, len(data.items))
     if settings.show_passage and (bare := [item.id for item in data.items if not item.passage]):
         raise InputError(
             f"{settings.where('show_passage')}: these items have no passage to show: {listing(bare, 5)}. "
@@ -94,6 +96,13 @@ def load_design(settings: Settings) -> Design:
     )
 
 
+def _check_plan(settings: Settings, size: int) -> None:
+    """`size` is the number of items before any limit."""
+    conditions = len({"none", *settings.contexts}) * len(settings.syntaxes)
+    askings = sum(model.samples for model in settings.models)
+    check_plan_size(min(size, settings.limit or size) * conditions * askings, settings.where("dataset"))
+
+
 def _kind(data: ItemSet) -> str:
     return "lettered" if data.items[0].options else "triage"
 
@@ -101,12 +110,13 @@ def _kind(data: ItemSet) -> str:
 def _load_items(settings: Settings) -> ItemSet:
     check_columns(settings.columns, (*items.COLUMNS, *triage.REQUIRED, *medlaw.REQUIRED), settings.where)
     if Path(settings.dataset).is_absolute():
-        table = read_table(Path(settings.dataset), *_LAYOUTS, columns=settings.columns)
+        table = read_data(Path(settings.dataset), *_LAYOUTS, columns=settings.columns, optional=["id"])
         return next(read for layout, read in _LAYOUTS.items() if all(name in table for name in layout))(table)
     if settings.dataset == "triage":
+        _check_plan(settings, settings.patients)  # Generating very many takes seconds.
         return ItemSet(patients.generate(settings.patients, settings.seed), patients.CREDIT)
     if settings.dataset == "medlaw":
-        return replace(items.read(read_table(BUNDLED / "medlaw.jsonl", items.REQUIRED)), credit=_MEDLAW_CREDIT)
+        return replace(items.read(read_data(BUNDLED / "medlaw.jsonl", items.REQUIRED)), credit=_MEDLAW_CREDIT)
     raise InputError(
         f"{settings.where('dataset')}: no file or data set {settings.dataset!r}. A path is relative to the "
         f"experiment file. {suggest(settings.dataset, ['triage', 'medlaw'])}"
