@@ -60,7 +60,7 @@ class UsableRows:
         texts = list(zip(*map(self.table.text, (text, *others)), strict=True))
         given = self.table.text("id")
         short = [id_ or text_id(row[0]) for id_, row in zip(given, texts, strict=True)]
-        uses = Counter(short)
+        uses = Counter(id_ for id_, _ in set(zip(short, texts, strict=True)))
         ids = [
             id_ if own or uses[id_] == 1 else f"{id_}-{digest([cell.split() for cell in row])[:8]}"
             for own, id_, row in zip(given, short, texts, strict=True)

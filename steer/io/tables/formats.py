@@ -142,6 +142,8 @@ def json_records(path: Path, limit: TableSize, paths: Sequence[str] | None = Non
         check_width(header, path)
         nested: list[str] = []
         if paths is not None and records:
+            # An object is no text for a prompt. Its fields are columns, and it is one only if `paths` names it.
+            header = [key for key in header if not isinstance(records[0].get(key), dict)]
             found = [name for name in paths if any(_at(record, name) is not None for record in records)]
             offered = islice(_paths_in(records[0]), _MOST_PATHS)
             named = {header_key(name): name for name in (*offered, *found)}
