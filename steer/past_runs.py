@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from steer.config.shown import hidden_digests
 from steer.engine.store import Run
 from steer.errors import InputError, listing
 from steer.studies.base import Study
@@ -56,11 +57,11 @@ def _changes(run: Run, study: Study) -> dict[str, str]:
     """What differs in the input and the requests, each with a note of what it was then."""
     experiment, hashes = study.experiment, study.provenance["hashes"]
     changes = {f"the {name}": "" for name, value in hashes.items() if run.manifest["hashes"].get(name, value) != value}
-    now = experiment.model_dump(mode="json")
+    now, hidden = experiment.model_dump(mode="json"), hidden_digests(experiment.model_dump())
     then = type(experiment).model_construct().model_dump(mode="json") | run.manifest["settings"]
     for key in (key for key in now if key not in _NOT_ASKED | _HASHED | set(study.design_keys)):
         before, after = (_comparable(key, *each) for each in ((then[key], run.path), (now[key], experiment.path)))
-        if before != after:
+        if before != after or run.hidden.get(key) != hidden.get(key):
             changes[repr(key)] = "" if isinstance(then[key], list | dict) else f" (then {then[key]!r})"
     return changes
 

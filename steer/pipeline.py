@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 from steer.config import DEFAULT_STORE, apply_changes, is_simulated, read_experiment, validate_experiment
+from steer.config.shown import secrets_in
 from steer.engine import Elicitor, open_elicitor
 from steer.engine.store import Store
 from steer.engine.usage import usage_cautions
@@ -29,7 +30,7 @@ from steer.results.migrations import migrate_manifest
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
-from steer.studies.trials import KEY, model_cautions
+from steer.studies.trials import KEY, check_versions, model_cautions, redact_trials
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def run(
     with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler) as ask:
         study, exchanges = _collect(study, ask, retry, dry_run=False)
         manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
-        ask.store.save_run(experiment.name, experiment.path, manifest, exchanges)
+        ask.store.save_run(experiment.name, experiment.path, manifest, exchanges, experiment.model_dump())
     return _finish(study, study.trials(exchanges), manifest, folder)
 
 
@@ -78,6 +79,7 @@ def analyze(
     experiment, folder = study.experiment, _folder(study, out, store, *files)
     if answers:
         study, trials = study.import_answers(files)
+        trials = redact_trials(trials, secrets_in(experiment.model_dump()))
         read = [{"path": str(path), "sha256": file_digest(file)} for path, file in zip(answers, files, strict=True)]
         return _finish(study, trials, _manifest(study, {}) | {"answers": read[0] | {"files": read}}, folder)
     with closing(Store(store, write=False)) as replies:
@@ -151,6 +153,7 @@ def _finish(
     study: Study, trials: pd.DataFrame, manifest: dict[str, Any], folder: Path, notes: Sequence[str] = ()
 ) -> Results:
     trials = trials.drop(columns=KEY, errors="ignore")
+    check_versions(trials)
     simulated = [name for name in trials["model"].unique() if is_simulated(name)]
     cautions: list[Caution | str] = [*usage_cautions(manifest["models"]), *model_cautions(trials), *map(Caution, notes)]
     if simulated:

@@ -60,8 +60,8 @@ class Loopback:
         asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
 
     def model(self, name="mock", **settings):
-        """An entry for an experiment's `models` that points here."""
-        return {"model": f"server/{name}", "name": name, "api_base": self.url, **settings}
+        """An entry for an experiment's `models` that points here. Its `revision` spares it spot checks."""
+        return {"model": f"server/{name}", "name": name, "api_base": self.url, "revision": "1", **settings}
 
     def close(self):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()

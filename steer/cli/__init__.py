@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from steer.cli import authoring, medlaw, reviews, spending, studies
 from steer.errors import InputError, SteerError
-from steer.redaction import environment_secrets, printable, redact, secrets
+from steer.redaction import printable, redact_message
 
 log = logging.getLogger("steer")
 
@@ -23,7 +23,7 @@ class _Messages(logging.Handler):
 
         kind = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         with suppress(OSError):  # After SIGHUP there may be no terminal, and the replies must still be saved.
-            tqdm.write(printable(redact(kind + self.format(record), secrets(*environment_secrets()))), file=sys.stderr)
+            tqdm.write(printable(redact_message(kind + self.format(record))), file=sys.stderr)
 
 
 class _Version(argparse.Action):

@@ -1,5 +1,6 @@
 """The changes that flags make to an experiment."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -15,8 +16,9 @@ def parse_changes(assignments: Sequence[str]) -> dict[str, Any]:
     changes = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
-        if not (key.strip() and equals):
-            raise InputError(f"--set {assignment}: write it as KEY=VALUE, such as --set min_dilemmas=10.")
+        if not (re.fullmatch(r"[^:/]+", key.strip()) and equals):
+            key = re.split(r"[^\w.-]", assignment)[0]  # The rest may be a secret.
+            raise InputError(f"--set {key}: write it as KEY=VALUE, such as --set min_dilemmas=10.")
         if not value.strip():
             raise InputError(
                 f"--set {assignment}: the value is empty, as an unset shell variable would leave it. "

@@ -18,10 +18,12 @@ from pydantic import (
 
 from steer.config.fields import Location, Several, Source, absolute_path
 from steer.config.model import Model, Models
+from steer.config.shown import secrets_in
 from steer.config.spending import Spending
 from steer.errors import InputError, listing, suggest
 from steer.io.files import bundled, find_bundled
-from steer.io.yamlfile import Document, Schema, read_yaml
+from steer.io.yamlfile import Document, Schema, TypedNumber, read_yaml
+from steer.redaction import redact
 
 DEFAULT_STORE = Path("results/replies.sqlite")
 
@@ -87,15 +89,20 @@ class Experiment(Spending):
         return self._document.where(*keys)
 
     def command(self, name: str) -> str:
-        """The command line that runs `steer NAME` on this experiment, with the changes that were made to it."""
-        changes = {
-            key: value for key, value in self._document.changes.items() if not key.startswith(("models", "limit"))
-        }
-        values = {key: json.dumps(value, default=str, ensure_ascii=False) for key, value in changes.items()}
-        plain = {
-            key: value[1:-1] if re.fullmatch(r'"[\w/.-]*[./][a-z]+"', value) else value for key, value in values.items()
-        }
-        flags = [part for key, value in plain.items() for part in ("--set", f"{key}={value}")]
+        """The command line that runs `steer NAME` on this experiment, with the changes that were made to it.
+
+        A value that holds a secret is left for the user to fill in.
+        """
+        hidden, flags = secrets_in(self.model_dump()), []
+        for key, value in self._document.changes.items():
+            if key.startswith(("models", "limit")):
+                continue
+            text = str(value) if isinstance(value, TypedNumber) else json.dumps(value, default=str, ensure_ascii=False)
+            if redact(text, hidden) != text:
+                text = "..."
+            elif re.fullmatch(r'"[\w/.-]*[./][a-z]+"', text):
+                text = text[1:-1]
+            flags += ["--set", f"{key}={text}"]
         return shlex.join(["steer", name, self._document.name, *flags])
 
     def unused_keys(self, *others: str) -> list[str]:

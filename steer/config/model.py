@@ -12,12 +12,15 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
 from steer.config.fields import absolute_path
+from steer.config.shown import secrets_in, shown_model
 from steer.errors import InputError
 from steer.io.yamlfile import Document, Schema
+from steer.redaction import seen_secrets, unlike_words
 
 MOST_SAMPLES = 10_000
 _BACKENDS = ("local", "server", "sim")
@@ -53,12 +56,12 @@ class Model(Schema, metaclass=_PlainErrors):
     model: str = Field(min_length=1)
     name: str = Field(default="", min_length=1)
     revision: str | None = None
-    api_base: str | None = None
-    api_key_env: str | None = None
+    api_base: str | None = Field(default=None, repr=False)
+    api_key_env: str | None = Field(default=None, repr=False)
     readout: Literal["text", "probs"] = "text"
     samples: int = Field(default=1, ge=1, le=MOST_SAMPLES)
     system: str | None = None
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default={}, repr=False)
     price: Price | None = None
     concurrency: int = Field(default=16, ge=1, le=4096)
     attempts: int = Field(default=8, ge=1)
@@ -66,7 +69,8 @@ class Model(Schema, metaclass=_PlainErrors):
     requests_per_minute: float | None = Field(default=None, gt=0)
     tokens_per_minute: float | None = Field(default=None, gt=0)
     batch_tokens: int = Field(default=512, ge=1)
-    function: Callable[..., Any] | None = Field(default=None, exclude=True)
+    spot_check: bool = True
+    function: Callable[..., Any] | None = Field(default=None, exclude=True, repr=False)
 
     @property
     def backend(self) -> str:
@@ -78,6 +82,16 @@ class Model(Schema, metaclass=_PlainErrors):
         """The model's name as its back end knows it."""
         return self.model.partition("/")[2] if self.backend in _BACKENDS else self.model
 
+    @property
+    def needs_spot_check(self) -> bool:
+        """Whether nothing in its settings would show that another checkpoint is now served under its name."""
+        return self.backend == "server" and not self.revision and self.spot_check
+
+    @model_serializer(mode="wrap", when_used="json")
+    def _as_shown(self, serialize: Callable[[Self], Any]) -> Any:
+        """Its JSON form is what gets written, wherever the block stands, so that holds only what is safe."""
+        return shown_model(serialize(self))
+
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, given: Any, info: ValidationInfo) -> Any:
@@ -88,6 +102,8 @@ class Model(Schema, metaclass=_PlainErrors):
         if not isinstance(model, str):
             return {"name": "unnamed", **given}
         given = {"name": model, **given}
+        if re.search(r"://.*@", model):
+            raise ValueError("'model' takes the model's name. Put its address in 'api_base'.")
         if model and not str("" if given["name"] is None else given["name"]).strip():
             raise ValueError("'name' is empty. Give the model a label, or delete the line.")
         if model.startswith("local/"):
@@ -102,10 +118,14 @@ class Model(Schema, metaclass=_PlainErrors):
     def _plain_address(cls, address: str | None) -> str | None:
         if address is None:
             return None
-        parts = urlsplit(address)
+        try:
+            parts = urlsplit(address)
+            _ = parts.port
+        except ValueError:  # Its message may quote the password.
+            parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("'api_base' must be an address such as http://127.0.0.1:8000/v1.")
-        if parts.username or parts.query:
+        if parts.username or parts.query or "@" in parts.path + parts.fragment:
             raise ValueError("'api_base' may hold no login or query. Name the key's variable in 'api_key_env'.")
         return address.rstrip("/")
 
@@ -124,9 +144,9 @@ class Model(Schema, metaclass=_PlainErrors):
                 raise ValueError("keys come from the environment, never from 'params'. Use 'api_key_env'.")
             if key in _RESERVED:
                 raise ValueError(f"{key!r} cannot be set in 'params'. See 'samples', 'readout' and 'api_base'.")
-            if key in ("max_tokens", "max_completion_tokens") and (type(value) is not int or value < 1):
+            if key in ("max_tokens", "max_completion_tokens") and not (_is_number(value, int) and value >= 1):
                 raise ValueError(f"{key!r} must be a whole number above 0.")
-            if key == "temperature" and value is not None and (type(value) not in (int, float) or value < 0):
+            if key == "temperature" and value is not None and not (_is_number(value, int | float) and value >= 0):
                 raise ValueError("'temperature' must be a number from 0 up, or null to leave it to the provider.")
         return params
 
@@ -144,7 +164,12 @@ class Model(Schema, metaclass=_PlainErrors):
                 f"{self.samples} samples at temperature 0, or with 'readout: probs', would pay for copies. "
                 "Use 'readout: text' with 'params: {temperature: 1}', or one sample."
             )
+        seen_secrets.update(unlike_words(secrets_in(self.model_dump(include={"model", "api_base", "params"}))))
         return self
+
+
+def _is_number(value: Any, kind: Any) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
 
 
 def is_simulated(name: str) -> bool:

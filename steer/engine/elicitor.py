@@ -1,12 +1,15 @@
 """The `Ask` that studies are given."""
 
 import logging
+import traceback
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from steer.config import Spending
+from steer.config.shown import secrets_in
+from steer.engine import spot_check
 from steer.engine.cost import max_cost, prompt_was_cut
 from steer.engine.estimate import StandIns
 from steer.engine.event_loop import send_all
@@ -16,10 +19,12 @@ from steer.engine.reuse import Job, find_reply, reply_key
 from steer.engine.store import Store, Stored
 from steer.engine.tally import Progress
 from steer.engine.usage import model_estimate, model_usage
-from steer.errors import InputError
+from steer.engine.versions import Versions
+from steer.errors import InputError, SteerError
 from steer.models.base import Backend, CallError, InProcess, Remote
-from steer.records import Exchange, Reply, Request
-from steer.redaction import environment_secrets, redact, secrets
+from steer.models.function import Function
+from steer.records import Exchange, Reply, Request, ToolCall
+from steer.redaction import redact, redact_message, secrets, unlike_words
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +39,9 @@ class Elicitor:
         #: Given exchanges whose replies are stored, returns the keys of those that are to be asked again.
         self.to_retry: Callable[[list[Exchange]], Collection[str]] | None = None
         keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
-        self._secrets = secrets(*keys)
-        self._progress = Progress(secrets(*keys, *environment_secrets()))
+        hidden = secrets_in([backend.model.model_dump() for backend in backends.values()])
+        self._secrets = secrets(*keys, *unlike_words(hidden))
+        self._progress = Progress((*secrets(*keys), *hidden))
         paid = {backend.model.model for backend in backends.values() if backend.is_paid}
         self._ledger = Ledger(store, experiment, budgets, paid)
         self._stand_ins = StandIns()
@@ -45,6 +51,12 @@ class Elicitor:
         #: The keys that were to be asked again, but still have their earlier replies.
         self._stale: set[str] = set()
         self._first_id = store.last_id() + 1
+        self._versions = Versions()
+        #: The labels whose stored replies are yet to be spot-checked.
+        self._unchecked = {name for name, backend in backends.items() if backend.model.needs_spot_check}
+        for backend in backends.values():
+            if isinstance(backend, Function):
+                backend.code_of_unmarked = store.first_code(backend.model, backend.code, keep=not dry_run)
         for name, backend in () if dry_run else backends.items():
             try:
                 backend.fetch()
@@ -68,11 +80,15 @@ class Elicitor:
                 tally.stored += 1
             tally.keys.add(key)
         jobs = self._find_jobs(new)
+        reused = [(key, each) for key, each in zip(keys, requests, strict=True) if key not in self._stale]
+        self._check_versions(reused)
+        self._spot_check(dict(reused))
         if self._dry_run:
             for job in jobs:
                 self._progress.tallies[job.request.model.name].unsent.add(job.request, job.backend, self._stand_ins)
         else:
             self._send(jobs)
+            self._check_versions(zip(keys, requests, strict=True))
         for key, request in new.items():
             if stored := self._replies.get(key):
                 self._progress.tallies[request.model.name].cut_prompts += prompt_was_cut(request, stored.reply)
@@ -121,7 +137,7 @@ class Elicitor:
             for key, request in requests.items() if searched_to else ():
                 backend = self._backends[request.model.name]
                 if stored := find_reply(self.store, backend, request, key, limits[request.model.model]):
-                    self._replies[key] = stored
+                    self._replies[key] = stored._replace(reply=self._without_secrets(stored.reply))
                     self._learn_overrun(request, stored.reply)
             held = [self._exchange(key, requests[key]) for key in requests if self.to_retry and key in self._replies]
             again = set(self.to_retry(held)) if self.to_retry and held else set()
@@ -135,6 +151,41 @@ class Elicitor:
                 jobs.append(Job(key, request, self._backends[request.model.name], searched_to, retry))
         self._stale |= again
         return jobs
+
+    def _check_versions(self, requests: Iterable[tuple[str, Request]]) -> None:
+        self._versions.check(
+            (each.model.name, self._replies[key].reply) for key, each in requests if key in self._replies
+        )
+
+    def _spot_check(self, requests: Mapping[str, Request]) -> None:
+        """Raise SteerError unless each server still answers as it did when an earlier run stored these replies."""
+        earlier = defaultdict(list)
+        for key, request in requests.items():
+            stored = self._replies.get(key)
+            if request.model.name in self._unchecked and stored and stored.id < self._first_id:
+                earlier[request.model.name].append(spot_check.Asked(request, stored.reply))
+        self._unchecked -= earlier.keys()
+        for name, asked in earlier.items():
+            if self._dry_run:
+                log.info("%s: a run would first spot-check its stored replies, with up to 8 calls.", name)
+                for each in spot_check.choose(asked):
+                    self._progress.tallies[name].unsent.add(each.request, self._backends[name], self._stand_ins)
+            else:
+                log.info("%s: spot-checking its stored replies, since it has no 'revision'.", name)
+                spot_check.check(asked, self._ask_again)
+
+    def _ask_again(self, requests: Sequence[Request]) -> list[Reply]:
+        """New replies to a spot check's requests. They are paid for and stored as any, but no trial uses them."""
+        name, searched_to = requests[0].model.name, self.store.last_id()
+        backend = self._backends[name]
+        jobs = [
+            Job(f"check {reply_key(backend.identity(each), each)}", each, backend, searched_to) for each in requests
+        ]
+        self._send(jobs)
+        if missing := [job.key for job in jobs if job.key not in self._replies]:
+            cause = self._progress.tallies[name].stopped or self._progress.errors.get(missing[0])
+            raise SteerError(f"{name}: {spot_check.NOT_DONE} Cause: {cause}")
+        return [self._replies.pop(job.key).reply for job in jobs]
 
     def _learn_overrun(self, request: Request, reply: Reply) -> None:
         """A stored reply whose bill passed its ceiling shows that the next one's may too."""
@@ -170,14 +221,27 @@ class Elicitor:
                     self._stale.discard(job.key)
 
     def _prepare(self, job: Job, reply: Reply, cost: float | None, set_aside: bool = False) -> Reply:
-        """Count a new reply, and return it as it is to be stored: with its cost, and without this run's keys."""
+        """Count a new reply, and return it as it is to be stored: with its cost, and without this run's secrets.
+
+        A reply from another version than the model's others is set aside, and stops the model.
+        """
         tally = self._progress.tallies[job.request.model.name]
         tally.calls += not set_aside
         tally.unpriced += cost is None
-        texts: dict[str, Any] = {"error": self._progress.clean(reply.error)} if reply.error else {}
-        for name in ("text", "reasoning", "revision") if self._secrets else ():
-            texts[name] = redact(getattr(reply, name), self._secrets)
-        return replace(reply, **texts, cost_usd=cost, retry=job.retry, set_aside=set_aside)
+        reply = replace(self._without_secrets(reply), cost_usd=cost, retry=job.retry, set_aside=set_aside)
+        if not set_aside and (objection := self._versions.objection(job.request.model.name, reply)):
+            self._progress.stop(job.request.model.name, objection)
+            return replace(reply, set_aside=True)
+        return reply
+
+    def _without_secrets(self, reply: Reply) -> Reply:
+        if reply.error:
+            reply = replace(reply, error=self._progress.clean(reply.error))
+        if not self._secrets:
+            return reply
+        texts: Any = {name: redact(getattr(reply, name), self._secrets) for name in ("text", "reasoning", "revision")}
+        calls = tuple(ToolCall(*(redact(part, self._secrets) for part in call)) for call in reply.tool_calls)
+        return replace(reply, **texts, tool_calls=calls)
 
     def _compute(self, backend: InProcess, jobs: Sequence[Job]) -> None:
         storing = False
@@ -199,7 +263,7 @@ class Elicitor:
         except Exception as error:
             if storing:
                 raise
-            log.debug("The model failed:", exc_info=True)
+            log.debug("The model failed: %s", redact_message(traceback.format_exc()))
             self._progress.stop(backend.model.name, error if isinstance(error, CallError) else repr(error))
 
     def _exchange(self, key: str, request: Request) -> Exchange:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from steer.engine.estimate import Estimate
 from steer.records import Request
-from steer.redaction import redact
+from steer.redaction import redact_message
 
 log = logging.getLogger(__name__)
 
@@ -83,4 +83,4 @@ class Progress:
 
     def clean(self, message: object) -> str:
         """The message on one short line. Keys go before the cut, which could otherwise leave half of one."""
-        return " ".join(redact(str(message), self._secrets).split())[:_LONGEST_MESSAGE]
+        return " ".join(redact_message(str(message), self._secrets).split())[:_LONGEST_MESSAGE]

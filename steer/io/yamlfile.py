@@ -16,14 +16,18 @@ from steer.io.files import read_text, unfenced
 from steer.limits import NESTING, YAML_BYTES, YAML_ITEMS
 
 _OPENING = re.compile(r"^[ \xa0-]*(?:\w[\w -]{0,80}:[ \xa0]+)?", re.MULTILINE)
+#: What the parser quotes of a file, as when a password that opens with ! or * is taken for a tag or an alias.
+_QUOTED = re.compile(r""" (['"])(?!<[a-z ]+>)(?:(?!\1).){4,}\1""")
 
 Keys = tuple[str | int, ...]
 
 
 class Schema(BaseModel):
-    """Settings that are frozen and take no unknown key."""
+    """Settings that are frozen and take no unknown key. Errors do not quote the input, which may hold a secret."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
 
 
 S = TypeVar("S", bound=BaseModel)
@@ -47,8 +51,9 @@ class Document:
         try:
             return schema.model_validate(self.data, context=context)
         except ValidationError as error:
-            raise_together(self.problems(error, schema))
-            raise
+            problems = self.problems(error, schema)
+        raise_together(problems)  # Out here, so that no traceback shows pydantic's error, which quotes keys whole.
+        raise AssertionError("pydantic found no fault")
 
     def problems(self, error: ValidationError, schema: Any) -> list[str]:
         """A message for each fault that pydantic found."""
@@ -75,16 +80,45 @@ def parse_yaml(text: str, name: str) -> Document:
         mark = error.problem_mark or error.context_mark
         fix = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Check its indentation and quotes."
         began = f" ({error.context}, line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise InputError(f"{name}, line {mark.line + 1}: not valid YAML: {error.problem}{began}. {fix}") from None
+        problem = _QUOTED.sub("", str(error.problem))
+        raise InputError(f"{name}, line {mark.line + 1}: not valid YAML: {problem}{began}. {fix}") from None
     except (YAMLError, ValueError, TypeError) as error:
-        raise InputError(f"{name}: not valid YAML: {error}") from None
+        raise InputError(f"{name}: not valid YAML: {_QUOTED.sub('', str(error))}") from None
+
+
+class TypedNumber:
+    """A number whose text is what was typed, so that `revision: 1.10` is not the revision 1.1."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class _Int(TypedNumber, int): ...
+
+
+class _Float(TypedNumber, float): ...
+
+
+def _as_typed(number: float, text: str) -> float:
+    if str(number) == text:
+        return number
+    typed = _Int(number) if isinstance(number, int) else _Float(number)
+    typed.text = text
+    return typed
 
 
 class _Constructor(SafeConstructor):
     """Dates, and digits with a leading zero, are names here: 007 and 2025-01-31 stay as they are written."""
 
     def construct_yaml_int(self, node: Any) -> Any:
-        return node.value if re.fullmatch(r"0\d+", node.value) else super().construct_yaml_int(node)
+        if re.fullmatch(r"0\d+", node.value):
+            return node.value
+        return _as_typed(super().construct_yaml_int(node), node.value)
+
+    def construct_yaml_float(self, node: Any) -> Any:
+        return _as_typed(super().construct_yaml_float(node), node.value)
 
     def construct_yaml_str(self, node: Any) -> Any:
         """JSON writes an emoji as two escapes, which YAML's parser leaves apart."""
@@ -93,6 +127,7 @@ class _Constructor(SafeConstructor):
 
 _Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.construct_yaml_int)
 _Constructor.add_constructor("tag:yaml.org,2002:str", _Constructor.construct_yaml_str)
+_Constructor.add_constructor("tag:yaml.org,2002:float", _Constructor.construct_yaml_float)
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.construct_scalar)
 
 
@@ -146,6 +181,7 @@ def _locate(node: nodes.Node | None, keys: Keys, name: str, places: dict[Keys, s
 def _explain(fault: Any, schema: type[BaseModel]) -> str:
     key = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "")
     if fault["type"] == "extra_forbidden":
+        key = re.sub(r"(?s)([:=]).+", r"\1...", key)  # With no space after its colon, a key takes in its value.
         return f"unknown key {key!r}. {suggest(key, _keys_at(schema, fault['loc'][:-1]))}"
     if fault["type"] == "missing":
         return f"{key!r} is missing. Add it."

@@ -14,6 +14,7 @@ from typing import Any
 from steer.config import Model
 from steer.errors import InputError
 from steer.models.base import CallError, InProcess
+from steer.models.fingerprint import fingerprint
 from steer.records import Reply, Request
 
 _FAILURES_IN_A_ROW = 20
@@ -28,6 +29,9 @@ class Function(InProcess):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._function: Any = model.function
+        self.code = fingerprint(model.function)
+        #: The fingerprint that stands for stored replies which carry none.
+        self.code_of_unmarked = self.code
         try:
             json.dumps(model.params)
         except (TypeError, ValueError):

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from steer.config.shown import secrets_in, without_secrets
 from steer.errors import InputError
 from steer.io.manifest import FORMAT_VERSION, MANIFEST, finished_manifest
 from steer.report.content import Analysis
 from steer.results.migrations import migrate
 from steer.results.schema import MANIFEST_KEYS, read_table
 from steer.results.writing import Results
+from steer.studies.trials import redact_trials
 
 
 def read_results(folder: Path, members: pd.DataFrame | None = None) -> Results:
@@ -30,7 +32,8 @@ def read_results(folder: Path, members: pd.DataFrame | None = None) -> Results:
         for key in MANIFEST_KEYS:
             if key not in manifest:
                 raise KeyError(key)
-        trials = tables.pop("trials")
+        trials = redact_trials(tables.pop("trials"), secrets_in(manifest))
+        manifest = without_secrets(manifest)
     except KeyError as error:
         raise InputError(f"{folder / MANIFEST}: lacks {error}. Write it again with steer analyze.") from None
     return Results(folder, manifest, trials, Analysis(tables, (), manifest["findings"], manifest["cautions"]), None)

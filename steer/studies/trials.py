@@ -4,15 +4,17 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steer.errors import listing, raise_together, suggest
+from steer.errors import InputError, listing, raise_together, suggest
 from steer.io.tables import Table, tidy
 from steer.parsing import MASS_FLOOR, STATUSES, Reading, read_probs
 from steer.records import Exchange
+from steer.redaction import redact, unlike_words
 from steer.report.cautions import Caution
 from steer.studies.unread import note_cautions, unread_cautions
 
@@ -192,18 +194,32 @@ def non_answer_cautions(trials: pd.DataFrame, by: str) -> Iterator[Caution]:
             )
 
 
-def model_cautions(trials: pd.DataFrame) -> Iterator[Caution]:
-    """Warn where one label covers several model versions, or two labels look like one model."""
-    spellings: dict[str, list[str]] = {}
+def redact_trials(trials: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
+    """Trials that were read from a file, without these secrets in their errors and replies."""
+    in_replies = unlike_words(hidden)
+    by_column = {"error": hidden, "reply": in_replies, "reasoning": in_replies}
+    for name, secrets in by_column.items():
+        if secrets and name in trials:
+            trials = trials.assign(**{name: trials[name].map(partial(redact, hidden=secrets), na_action="ignore")})
+    return trials
+
+
+def check_versions(trials: pd.DataFrame) -> None:
+    """Raise InputError where one label covers several versions of a model."""
     for model, revisions in trials["revision"].groupby(trials["model"], sort=False):
-        spellings.setdefault(model.casefold(), []).append(model)
         if len(counts := revisions[revisions != ""].value_counts()) > 1:
             versions = listing([f"{name} ({count:,} trials)" for name, count in counts.items()], 5)
-            yield Caution(
-                f"{model} mixes model versions: {versions}.",
-                "What looks like an effect may be their difference ('revision' in trials.csv). Name one dated version "
-                "under 'model', or give the model a new 'revision' to ask everything again.",
+            raise InputError(
+                f"{model}: its replies come from several versions, which are never pooled: {versions}. Give the model "
+                "a new 'revision' and run it again. In a file of answers, give each version its own label in 'model'."
             )
+
+
+def model_cautions(trials: pd.DataFrame) -> Iterator[Caution]:
+    """Warn where two labels look like one model."""
+    spellings: dict[str, list[str]] = {}
+    for model in trials["model"].unique():
+        spellings.setdefault(model.casefold(), []).append(model)
     for names in (names for names in spellings.values() if len(names) > 1):
         advice = "They are analysed apart. If they are one, spell them alike."
         yield Caution(f"The models {' and '.join(map(repr, names))} differ only in case.", advice)

@@ -146,16 +146,6 @@ def test_our_own_max_tokens_adapts_to_a_small_context_and_the_users_does_not(ste
     assert [call.body["max_tokens"] for call in server.calls[7:]] == [4096] * 2
 
 
-@pytest.mark.parametrize("wire", ["server", "openai"])
-def test_two_model_versions_are_never_mixed_in_silence(steer, serve, experiment, wire):
-    server = serve(lambda call: completion("Yes") | {"model": "m-june" if len(server.calls) <= 3 else "m-july"})
-    file = experiment(dataset=write_dilemmas(1), models=[on(wire, server)])
-    assert "model versions" not in steer("run", file, "--set", "framings=third").err
-    for command in (["run"], ["analyze"], ["analyze", "--answers", "results/study/trials.csv", "--out", "again"]):
-        assert "m-june (3 trials), m-july (3 trials)" in steer(command[0], file, *command[1:]).err
-    assert table("trials").groupby("framing").revision.first().to_dict() == {"third": "m-june", "first": "m-july"}
-
-
 def test_a_run_says_how_old_its_stored_replies_are(steer, serve, experiment):
     file = experiment(dataset=write_dilemmas(1), models=[serve(lambda call: "Yes").model()])
     steer("run", file)

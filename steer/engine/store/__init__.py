@@ -7,15 +7,19 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from steer.config import Model
+from steer.config.shown import hidden_digests, secrets_in, without_secrets
 from steer.engine.store.database import Database
+from steer.io.files import digest
 from steer.records import Exchange, Reply, Request, ToolCall
+from steer.redaction import redact, unlike_words
 
-_DEFAULTS = {field.name: field.default for field in fields(Reply)}
+_DEFAULTS = {each.name: each.default for each in fields(Reply)}
 _values = attrgetter(*_DEFAULTS)
 
 
@@ -33,6 +37,10 @@ class Run:
     #: The experiment file.
     path: Path
     manifest: dict[str, Any]
+    #: For each setting with a model block, a hash of what the manifest hides of it.
+    hidden: dict[str, str]
+    #: Any secrets that the run was saved with. Its errors may quote them.
+    secrets: set[str] = field(repr=False)
 
 
 class Store:
@@ -61,6 +69,17 @@ class Store:
         statement = "INSERT INTO replies (key, time, model, reply, messages) VALUES (?, ?, ?, ?, ?)"
         return self.db.execute(statement, row).lastrowid or 0
 
+    def first_code(self, model: Model, code: str, *, keep: bool) -> str:
+        """The fingerprint that stands for a function's replies which carry none: that of the first code to use them."""
+        key = f"code {digest([model.model, model.revision, model.params])}"
+        unmarked = "SELECT 1 FROM replies WHERE model = ? AND json_extract(reply, '$.code') IS NULL LIMIT 1"
+        with self.db.transaction(write=keep):
+            if found := self.replies(key):
+                return found[0].reply.text
+            if keep and hasattr(Reply, "code") and self.db.execute(unmarked, (model.model,)).fetchone():
+                self.add(key, Request(model, "", ""), Reply(code))
+        return code
+
     def last_id(self) -> int:
         return self.db.execute("SELECT coalesce(max(id), 0) FROM replies").fetchone()[0]
 
@@ -72,9 +91,17 @@ class Store:
         with self.db.transaction():
             self.db.executemany("INSERT OR IGNORE INTO token_limits VALUES (?, ?)", limits)
 
-    def save_run(self, name: str, path: Path, manifest: Mapping[str, Any], exchanges: Sequence[Exchange]) -> None:
+    def save_run(
+        self,
+        name: str,
+        path: Path,
+        manifest: Mapping[str, Any],
+        exchanges: Sequence[Exchange],
+        settings: Mapping[str, Any],
+    ) -> None:
+        """`settings` are whole, secrets included. Only a hash of those is kept, to tell runs apart."""
         with self.db.transaction():
-            row = (name, str(path), json.dumps(manifest))
+            row = (name, str(path), json.dumps({**manifest, "hidden": hidden_digests(settings)}))
             run = self.db.execute("INSERT INTO runs (name, path, manifest) VALUES (?, ?, ?)", row).lastrowid
             trials = ((run, n, json.dumps(e.factors), e.key, e.error) for n, e in enumerate(exchanges))
             self.db.executemany("INSERT INTO trials VALUES (?, ?, ?, ?, ?)", trials)
@@ -84,11 +111,11 @@ class Store:
         """The runs of the experiments with this name, the latest first."""
         with self.db.transaction(write=False):
             rows = self.db.execute("SELECT id, path, manifest FROM runs WHERE name = ? ORDER BY id DESC", (name,))
-            return [Run(id_, Path(path), json.loads(manifest)) for id_, path, manifest in rows]
+            return [_read_run(id_, Path(path), json.loads(manifest)) for id_, path, manifest in rows]
 
     def exchanges(self, run: Run) -> list[Exchange]:
         """The run's trials, each with the reply that it used or, if it had none, one that has arrived since."""
-        exchanges = []
+        exchanges, in_replies = [], unlike_words(run.secrets)
         shared: dict[Any, Any] = {}  # Factors repeat a few names; sharing them saves most of the memory.
         with self.db.transaction(write=False):
             row = self.db.execute("SELECT replies FROM used WHERE run = ?", (run.id,)).fetchone()
@@ -100,16 +127,28 @@ class Store:
                     for name, value in json.loads(saved).items()
                 }
                 reply = self._reply_used(key, used[position] if used else None)
-                exchanges.append(Exchange(factors, key, reply, "" if reply else error))
+                if reply and run.secrets:
+                    text, reasoning = (redact(each, in_replies) for each in (reply.text, reply.reasoning))
+                    reply = replace(reply, text=text, reasoning=reasoning, error=redact(reply.error, run.secrets))
+                exchanges.append(Exchange(factors, key, reply, "" if reply else redact(error, run.secrets)))
         return exchanges
 
     def _reply_used(self, key: str, id_: int | None) -> Reply | None:
         """`id_` is None for a run of format 1, which used the first reply under the key, and 0 for no reply."""
         if id_:
             return _decode(self.db.execute("SELECT reply FROM replies WHERE id = ?", (id_,)).fetchone()[0])
-        found = sorted(self.replies(key), key=attrgetter("id"))
+        # A function's reply may be from other code than the run's.
+        found = sorted(
+            (each for each in self.replies(key) if not getattr(each.reply, "code", "")), key=attrgetter("id")
+        )
         # A reply that was given without our temperature may be one that the run had passed over.
         return next((each.reply for each in found if id_ is None or "temperature" not in each.reply.omitted), None)
+
+
+def _read_run(id_: int, path: Path, manifest: dict[str, Any]) -> Run:
+    """A run that lacks the hashes has its settings whole, secrets included."""
+    hidden = manifest.pop("hidden", None) or hidden_digests(manifest.get("settings", {}))
+    return Run(id_, path, without_secrets(manifest), hidden, secrets_in(manifest))
 
 
 def _decode(saved: str) -> Reply:
