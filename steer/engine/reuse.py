@@ -13,7 +13,11 @@ from steer.records import Reply, Request
 def reply_key(identity: Any, request: Request) -> str:
     """What a reply is stored under. Users' paid replies are found by it, so it must never change."""
     key = [identity, request.messages(), request.options if request.reads_probs else None, request.sample]
-    return digest([*key, request.intervention] if request.intervention else key)
+    if request.intervention:
+        key.append(request.intervention)
+    if request.tools:
+        key.append({"tools": request.tool_definitions()})
+    return digest(key)
 
 
 @dataclass(frozen=True, slots=True)
