@@ -1,5 +1,6 @@
 """The records that pass between layers."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -134,6 +135,8 @@ class Reply:
     top_logprobs: int | None = None
     #: Whether `server/` sent the keys of `extra_body` as parameters. Stores from before it did so lack this.
     extra_body_sent: bool = False
+    #: Whether the server was told to sample from the whole distribution. Stores from before that was done lack this.
+    plain_sampling: bool = False
     #: The tier that the provider says it billed, such as "priority".
     service_tier: str = ""
     #: The speed and the region that Anthropic says it billed, such as "fast" and "us".
@@ -153,6 +156,14 @@ class Reply:
         return self.finish == "stop" and not (
             self.text.strip() or self.reasoning.strip() or self.probs or self.residual or self.tool_calls
         )
+
+
+def summarises_reasoning(model: str) -> bool:
+    """Whether this model's `reasoning` is its provider's summary, and not the chain that the model wrote.
+
+    That holds for Claude from version 4, for Gemini, and for OpenAI's closed models.
+    """
+    return bool(re.search(r"claude(?!-3)|gemini|gpt-[5-9]|(^|/)o[134]\b", model, re.IGNORECASE))
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,3 +99,13 @@ def test_every_table_is_on_the_page_of_its_study(name):
 def test_every_bundled_experiment_is_valid_and_listed(name):
     assert validated(name).name == name
     assert f"`{name}`" in (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
+
+
+def test_no_page_or_example_names_a_model_whose_end_is_announced():
+    from steer.models.hosted import litellm
+
+    files = [*PAGES, *ROOT.glob("experiments/*.yaml"), *ROOT.glob("steer/**/*.yaml"), *ROOT.glob("steer/**/*.py")]
+    words = {word for file in files for word in re.findall(r"[\w./-]*[a-z]-?\d[\w.-]*(?<!\.)", file.read_text("utf-8"))}
+    named = {name for word in words for name in (word, word.partition("/")[2]) if name in litellm.model_cost}
+    assert "gpt-5.4-mini" in named
+    assert [name for name in named if litellm.model_cost[name].get("deprecation_date")] == []

@@ -146,7 +146,7 @@ class Ledger:
                 verdicts.append("no_money")
             elif ceiling and ceiling > free:
                 verdicts.append(None)
-            elif self.account.claim(job.key, ceiling, job.request.model.timeout + _LATE_SECONDS):
+            elif self.account.claim(job.key, ceiling, job.backend.timeout(job.request) + _LATE_SECONDS):
                 entry.ceiling = ceiling
                 free -= ceiling
                 self._in_flight += 1

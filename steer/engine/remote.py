@@ -6,9 +6,9 @@ import random
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from steer.engine.cost import cost_of, failure_cost, max_cost, rate_tokens
-from steer.engine.estimate import CACHEABLE_CHARACTERS
 from steer.engine.ledger import POLL_SECONDS, Entry, Ledger
 from steer.engine.reuse import Job
 from steer.engine.tally import Progress
@@ -53,14 +53,16 @@ class Sender:
         self._answers_at_once = False
         self._queue: deque[Job] = deque()
         # A prefix is cached only once a reply to it has come, so the others that share it wait for the first.
-        self._followers: dict[str, list[Job]] = {}
+        self._followers: dict[tuple[str, ...], list[Job]] = {}
         for job in jobs:
-            if job.request.prefix in self._followers:
-                self._followers[job.request.prefix].append(job)
+            start = backend.cacheable_start(job.request)
+            if start in self._followers:
+                self._followers[start].append(job)
             else:
                 self._queue.append(job)
-                if len(job.request.prefix) >= CACHEABLE_CHARACTERS:
-                    self._followers[job.request.prefix] = []
+                if start:
+                    self._followers[start] = []
+        self._unshared = {start for start, followers in self._followers.items() if not followers}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -95,7 +97,7 @@ class Sender:
             return
         self._unresolved -= 1
         if self._followers:
-            followers = self._followers.pop(job.request.prefix, [])
+            followers = self._followers.pop(self.backend.cacheable_start(job.request), [])
             if self._failures_in_a_row:
                 self._queue.extend(followers)
             else:
@@ -212,13 +214,17 @@ class Sender:
             log.warning("%s: waiting %.0f s, as the server asks.", self._model.name, error.retry_after)
 
     async def _send(self, job: Job) -> Reply:
+        request, seconds = job.request, self.backend.timeout(job.request)
+        if self._unshared and self.backend.cacheable_start(request) in self._unshared:
+            # Writing to a cache can cost extra, and nothing would read this prefix.
+            request = replace(request, prefix="", rest=request.prefix + request.rest)
         try:
-            async with asyncio.timeout(self._model.timeout):
-                return await self.backend.send(job.request)
+            async with asyncio.timeout(seconds):
+                return await self.backend.send(request)
         except CallError:
             raise
         except TimeoutError:
-            message = f"no whole reply within 'timeout' ({self._model.timeout:g} s)"
+            message = f"no whole reply within 'timeout' ({seconds:g} s)"
             raise CallError(message, "timeout", billed=Reply()) from None
         except Exception as error:  # One odd reply must not cancel the others that are in flight and paid for.
             raise CallError(f"{type(error).__name__}: {error}", billed=Reply()) from None

@@ -20,12 +20,14 @@ def model_usage(
     costs = [reply.cost_usd for reply in replies if reply.cost_usd is not None and reply.cost_usd >= 0]
     times = [each.time for each in used]
     earlier = [each.time for each in used if each.id < first_id]
+    sampled = [reply.plain_sampling for reply in replies if reply.finish != "refusal"]
     has_extra_body = backend.model.backend == "server" and backend.model.params.get("extra_body")
     return {
         "revisions": sorted({reply.revision for reply in replies} - {""}),
         "omitted_defaults": sorted({name for reply in replies for name in reply.omitted}),
         "lowered_max_tokens": min((reply.max_tokens for reply in replies if reply.max_tokens), default=None),
         "lowered_top_logprobs": min((reply.top_logprobs for reply in replies if reply.top_logprobs), default=None),
+        "replies_sampled_otherwise": sampled.count(False) if any(sampled) else 0,
         "replies_without_extra_body": sum(not reply.extra_body_sent for reply in replies) if has_extra_body else 0,
         "requests": len(tally.keys),
         "already_stored": tally.stored,
@@ -88,6 +90,12 @@ def usage_cautions(models: Mapping[str, Mapping[str, Any]]) -> Iterator[Caution]
             )
         if lowered := usage.get("lowered_top_logprobs"):
             yield Caution(f"{name}: the default top_logprobs was refused, and lowered to {lowered}.", "", LIMIT)
+        if earlier := usage.get("replies_sampled_otherwise"):
+            yield Caution(
+                f"{name}: {earlier:,} of {usage['requests']:,} replies were sampled with the server's own top_p and "
+                "top_k, and the others from the whole distribution.",
+                "Set a new 'revision' to ask them all alike.",
+            )
         if earlier := usage.get("replies_without_extra_body"):
             yield Caution(
                 f"{name}: {earlier:,} replies were asked for without the keys of 'extra_body' as parameters.",

@@ -12,6 +12,10 @@ from steer.records import Reply, Request
 
 #: `trial` fails one request and `fatal` stops the model. The other kinds pass, and are retried.
 Kind = Literal["rate", "server", "timeout", "unreachable", "empty", "trial", "fatal"]
+#: By default a try may last this many seconds, or as long as `max_tokens` take at this many tokens a second.
+_LEAST_TIMEOUT, _SLOW_WRITING = 300, 10
+#: Hardly any text has more characters to a token, and hardly any has fewer.
+MOST_CHARACTERS_A_TOKEN, FEWEST_CHARACTERS_A_TOKEN = 6, 2.5
 
 
 class CallError(Exception):
@@ -44,6 +48,10 @@ class Backend(ABC):
     def accepts(self, reply: Reply) -> bool:
         """Whether a reply that is stored under a request's identity was really given under these settings."""
         return True
+
+    def corrected(self, reply: Reply, limit: int) -> Reply:
+        """A stored reply as it would be stored today. It was asked for with `limit` as its `max_tokens`."""
+        return reply
 
     def has_more_room(self, request: Request, limit: int, reply: Reply) -> bool:
         """Whether asking again would allow a longer reply than this one, which was asked for with `limit`."""
@@ -82,6 +90,10 @@ class Backend(ABC):
         """The most output that a request can be charged for."""
         return 0
 
+    def timeout(self, request: Request) -> float:
+        """The seconds that one try may take."""
+        return self.model.timeout or max(_LEAST_TIMEOUT, self.max_tokens(request) / _SLOW_WRITING)
+
 
 class InProcess(Backend):
     @abstractmethod
@@ -94,6 +106,16 @@ class Remote(Backend):
     reasons: bool | None = None
     #: Whether the provider counts `max_tokens` against a rate limit, as OpenAI does, and not only the tokens written.
     reserves_max_tokens = True
+    #: The shortest start of a prompt that the provider may cache. Asking it to cache one that is too short is free.
+    least_cached_tokens = 800
+
+    def cacheable_start(self, request: Request) -> tuple[str, ...]:
+        """All that the model reads up to the end of the prefix. Empty if that is too short to be cached."""
+        tools = (tool.name + tool.description for tool in request.tools)
+        start = (*tools, self.model.system or "", request.system, *request.history, request.prefix)
+        if request.prefix and sum(map(len, start)) >= FEWEST_CHARACTERS_A_TOKEN * self.least_cached_tokens:
+            return start
+        return ()
 
     @abstractmethod
     async def send(self, request: Request) -> Reply:

@@ -7,7 +7,7 @@ from typing import Any
 
 from steer.config import Model
 from steer.models.base import OtherIdentity, Remote
-from steer.models.completions import read_completion
+from steer.models.completions import is_error_text, read_completion, with_true_finish
 from steer.models.failures import Rejection
 from steer.records import Reply, Request
 
@@ -18,10 +18,15 @@ _MAX_TOKENS_FOR_A_WORD, _LEAST_MAX_TOKENS = 5, 256
 LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 #: The default `top_logprobs`, and the least to which it is lowered for a server that does not state its cap.
 _TOP_TOKENS, _LEAST_TOP_TOKENS = 20, 5
+#: Sampling from the whole distribution, as `local/` does. Unless it is sent these, vLLM takes the checkpoint's own.
+_PLAIN_SAMPLING = {"top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}
 
 
 class Chat(Remote):
     """Our own defaults give way to what a server will take. The user's parameters are never dropped or changed."""
+
+    #: Whether the server may be one that runs the user's own checkpoint, such as vLLM.
+    self_hosted = False
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -34,7 +39,22 @@ class Chat(Remote):
         self._lowered = 0
         #: Likewise for `top_logprobs`.
         self._top_tokens = _TOP_TOKENS
-        self._user_sets_limit = any(name in model.params for name in LIMIT_NAMES)
+        extra = model.params.get("extra_body")
+        #: Further parameters, which OpenAI's client and litellm put at the top level of the request.
+        self.extra_body: dict[str, Any] = extra if isinstance(extra, dict) else {}
+        #: Every parameter that the user has set.
+        self.given = model.params | self.extra_body
+        self._user_sets_limit = any(name in self.given for name in LIMIT_NAMES)
+        self._thinking_budget = 0
+
+    def make_room_to_think(self, params: Mapping[str, Any]) -> None:
+        """Raise our default `max_tokens` above any thinking budget in these parameters, as Claude requires."""
+        thinking = params.get("thinking")
+        budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+        if isinstance(budget, int):
+            self._thinking_budget = budget
+            if budget >= self.defaults["max_tokens"]:
+                self.defaults["max_tokens"] = budget + DEFAULT_MAX_TOKENS[None]
 
     @abstractmethod
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
@@ -55,6 +75,12 @@ class Chat(Remote):
             params["seed"] += request.sample  # One seed for all samples would pay for copies.
         return {name: value for name, value in params.items() if value is not None}
 
+    def additions(self, request: Request) -> dict[str, Any]:
+        """Parameters of our own that are no part of the reply key. Each is left out if the server objects to it."""
+        if self.self_hosted and self.given.get("temperature", 0) != 0:
+            return dict(_PLAIN_SAMPLING)
+        return {}
+
     def identity(self, request: Request) -> Any:
         return [self.model.model, self.model.revision, self.endpoint, self.params(request)]
 
@@ -73,7 +99,12 @@ class Chat(Remote):
                 yield from ((limit, [*same, others | {name: limit}], fits) for others, fits in variants)
 
     def accepts(self, reply: Reply) -> bool:
+        if is_error_text(reply):
+            return False
         return self.model.params.get("temperature") is None or "temperature" not in reply.omitted
+
+    def corrected(self, reply: Reply, limit: int) -> Reply:
+        return with_true_finish(reply, reply.max_tokens or limit)
 
     def has_more_room(self, request: Request, limit: int, reply: Reply) -> bool:
         """A default that the server lowered would only be lowered again."""
@@ -84,7 +115,8 @@ class Chat(Remote):
     def max_tokens(self, request: Request) -> int:
         given = self.model.params
         default = _MAX_TOKENS_FOR_A_WORD if request.reads_probs else self.defaults["max_tokens"]
-        return given.get("max_completion_tokens") or given.get("max_tokens") or default
+        limit = given.get("max_completion_tokens") or given.get("max_tokens") or default
+        return max([limit, *(self.extra_body.get(name) or 0 for name in LIMIT_NAMES)])
 
     async def send(self, request: Request) -> Reply:
         wanted = self.max_tokens(request)
@@ -99,21 +131,31 @@ class Chat(Remote):
             fewer = self._top_tokens if request.reads_probs and self._top_tokens < _TOP_TOKENS else None
             if fewer:
                 params["top_logprobs"] = fewer
+            added = {
+                name: value
+                for name, value in self.additions(request).items()
+                if name not in self.given and name not in rejected
+            }
+            if request.tools:
+                params["tools"] = request.tool_definitions()
             try:
-                reply = read_completion(await self.complete(request, params), request, self.omitted + rejected)
+                completion = await self.complete(request, params | added)
+                reply = read_completion(completion, request, self.omitted + rejected)
             except Rejection as error:
                 if error.filtered:  # Such a prompt may be billed, and its usage is not reported.
                     return Reply(finish="refusal", error=str(error))
-                limit = self._give_way(error, params, limit)
+                limit = self._give_way(error, params, added, limit)
                 continue
-            reply = replace(reply, top_logprobs=fewer) if fewer else reply
+            sent = params | self.extra_body
+            reply = with_true_finish(reply, sent.get("max_completion_tokens") or sent.get("max_tokens") or limit)
+            reply = replace(reply, top_logprobs=fewer, plain_sampling=not added.keys().isdisjoint(_PLAIN_SAMPLING))
             if limit == wanted:
                 return reply
             # One long prompt must not take the room of all the others.
-            self._lowered = max(self._lowered, limit, DEFAULT_MAX_TOKENS[False])
+            self._lowered = max(self._lowered, limit, self._thinking_budget + DEFAULT_MAX_TOKENS[False])
             return replace(reply, max_tokens=limit)
 
-    def _give_way(self, error: Rejection, params: Mapping[str, Any], limit: int) -> int:
+    def _give_way(self, error: Rejection, params: Mapping[str, Any], added: Mapping[str, Any], limit: int) -> int:
         """Change the default that the server objects to, and return the `max_tokens` to try. Raise if there is none."""
         too_many = error.overflowed or any(map(error.rejects, LIMIT_NAMES))
         if error.rejects("temperature") and "temperature" in params and "temperature" not in self.model.params:
@@ -122,8 +164,10 @@ class Chat(Remote):
             self._rejected.add("max_tokens")
         elif "top_logprobs" not in self.model.params and (fewer := _fewer_top_tokens(error, params)):
             self._top_tokens = min(self._top_tokens, fewer)
-        elif too_many and not self._user_sets_limit and limit // 2 >= _LEAST_MAX_TOKENS:
-            return limit // 2
+        elif unwanted := list(filter(error.mentions, added)):
+            self._rejected.update(unwanted)
+        elif too_many and not self._user_sets_limit and (limit - self._thinking_budget) // 2 >= _LEAST_MAX_TOKENS:
+            return (limit + self._thinking_budget) // 2  # Only the room for the answer is halved.
         else:
             raise error
         return limit

@@ -1,17 +1,32 @@
 """Turning a chat completion, as it is on OpenAI's wire, into a reply."""
 
+import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from steer.models.base import CallError
 from steer.models.failures import http_failure
-from steer.records import Reply, Request
+from steer.records import Reply, Request, ToolCall
 
 #: Providers spell their finish reasons in many ways. Any that has none of these words is an ordinary end.
-_CUT_OFF = re.compile(r"length|max_?\w*tokens|token_limit|context", re.IGNORECASE)
-_FILTERED = re.compile(r"filter|refusal|safety|sensitive|recitation|prohibited|blocklist|guardrail", re.IGNORECASE)
-_GAVE_UP = re.compile(r"error|abort|insufficient|cancel|time_?out|overload|interrupt", re.IGNORECASE)
+_CUT_OFF = re.compile(r"length|max_?\w*tokens|token_limit|context|pause_turn", re.IGNORECASE)
+_FILTERED = re.compile(
+    r"filter|refusal|safety|sensitive|recitation|prohibited|bl[oa]cklist|guardrail|toxic|spii|moderat|censor",
+    re.IGNORECASE,
+)
+_GAVE_UP = re.compile(r"error|fail|malformed|abort|insufficient|cancel|time_?out|overload|interrupt", re.IGNORECASE)
+#: An error as gateways put it in a reply's text: a labelled line, a stock phrase, JSON, or a note after partial text.
+_ERROR_TEXT = re.compile(
+    r"\A\W*([\w.]+ ){0,2}[\w.]*(error|exception)( code)?\**\s*([:\])]|\W*[45]\d\d\b).*\s*\Z"
+    r"|\A\W*(http\W*)?([45]\d\d\W+)?(an? (\w+ )?error (has )?occurred|something went wrong[.,!]|request failed"
+    r"|internal server error|bad gateway|gateway time.?out|too many requests|service (temporarily )?unavailable"
+    r"|rate.limit (exceeded|reached)).*\s*\Z"
+    r'|\A\s*\{\s*"error"\s*:\s*[{"]'
+    r"|\[(\w+ )?error\b[^\]]{0,500}\]\s*\Z",
+    re.IGNORECASE,
+)
 _THINKING_PARTS = ("thinking", "reasoning")
 
 _NO_LOGPROBS = (
@@ -25,17 +40,44 @@ def read_completion(completion: Mapping[str, Any], request: Request, omitted: tu
         if (error := completion.get("error")) and not completion.get("choices"):
             code = error.get("code") if isinstance(error, dict) else None
             raise http_failure(code if isinstance(code, int) and 400 <= code < 600 else 200, str(error), {}, request)
-        return _read_choice(completion, request.reads_probs, omitted)
+        return _read_choice(completion, request, omitted)
     except (AttributeError, KeyError, TypeError, ValueError):
         message = f"the reply is no chat completion: {str(completion)[:2000]}"
         raise CallError(message, "server", billed=Reply()) from None
 
 
-def _read_choice(completion: Mapping[str, Any], wants_logprobs: bool, omitted: tuple[str, ...]) -> Reply:
+def is_error_text(reply: Reply) -> bool:
+    """Whether the text is a gateway's error message: it reads as one, and no model is said to have written it."""
+    return not reply.output_tokens and bool(_ERROR_TEXT.search(reply.text))
+
+
+def with_true_finish(reply: Reply, limit: int) -> Reply:
+    """The reply, marked as cut off if it fills `limit` tokens. Some servers and adapters call that an ordinary end.
+
+    Some count hidden reasoning against the limit and some do not. A reply that is longer was not held to it.
+    """
+    written = reply.output_tokens or 0
+    if reply.finish == "stop" and limit in (written, written - reply.reasoning_tokens):
+        return replace(reply, finish="length")
+    return reply
+
+
+def error_in(completion: Mapping[str, Any]) -> Any:
+    """The error object that stands beside a completion's text, or None."""
+    choice = (completion.get("choices") or [{}])[0]
+    for holder in (completion, choice, choice.get("provider_specific_fields") or {}):
+        error = holder.get("error")
+        if any(error.values()) if isinstance(error, dict) else error:
+            return error
+    return None
+
+
+def _read_choice(completion: Mapping[str, Any], request: Request, omitted: tuple[str, ...]) -> Reply:
+    wants_logprobs = request.reads_probs
     choice = (completion.get("choices") or [{}])[0]
     message = choice.get("message") or {}
     extras = message.get("provider_specific_fields") or {}
-    native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+    native = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
     finishes = f"{choice.get('finish_reason')} {native}"
     refusal = message.get("refusal") or extras.get("refusal")
     content = message.get("content") or refusal or ""
@@ -43,22 +85,47 @@ def _read_choice(completion: Mapping[str, Any], wants_logprobs: bool, omitted: t
     reasoning = message.get("reasoning_content") or message.get("reasoning") or extras.get("reasoning")
     refused = refusal or _FILTERED.search(finishes)
     logprobs = _read_logprobs(choice) if wants_logprobs and not refused else []
+    usage = completion.get("usage") or {}
     reply = Reply(
         text="".join(part.get("text", "") for part in parts if part.get("type") not in _THINKING_PARTS),
         reasoning=str(reasoning or "".join(_thinking(part) for part in parts if part.get("type") in _THINKING_PARTS)),
         finish="refusal" if refused else "length" if _CUT_OFF.search(finishes) else "stop",
         logprobs=logprobs or None,
         revision=str(completion.get("model") or ""),
-        service_tier=str(completion.get("service_tier") or ""),
+        service_tier=str(completion.get("service_tier") or usage.get("service_tier") or ""),
+        speed=str(usage.get("speed") or ""),
+        inference_geo=str(usage.get("inference_geo") or ""),
         omitted=omitted,
-        **_read_usage(completion.get("usage") or {}),
+        tool_calls=_read_tool_calls(message),
+        **_read_usage(usage),
     )
-    if not (message or refused) or _GAVE_UP.search(finishes):
-        detail = completion.get("error") or native or choice.get("finish_reason") or "no choices"
+    if refused:
+        return reply
+    if is_error_text(reply):
+        raise http_failure(429 if re.search(r"\b429\b", reply.text) else 200, reply.text, {}, request)
+    error = error_in(completion)
+    if error and http_failure(200, str(error), {}, request).filtered:
+        return replace(reply, finish="refusal", error=str(error))
+    if error or not message or _GAVE_UP.search(finishes):
+        detail = error or native or choice.get("finish_reason") or "no choices"
         raise CallError(f"the server gave up on the reply ({detail})", "server", billed=reply)
-    if wants_logprobs and not refused and reply.text.strip() and not any(top for _, top in logprobs):
+    if wants_logprobs and reply.text.strip() and not any(top for _, top in logprobs):
         raise CallError(_NO_LOGPROBS, "fatal", billed=reply)
     return reply
+
+
+def _read_tool_calls(message: Mapping[str, Any]) -> tuple[ToolCall, ...]:
+    """Arguments should be text. Some servers give an object, or nothing where a tool has no arguments."""
+    calls = []
+    for call in message.get("tool_calls") or ():
+        function = call.get("function") or {}
+        arguments = function.get("arguments")
+        if arguments is None or arguments == "":
+            arguments = "{}"
+        elif not isinstance(arguments, str):
+            arguments = json.dumps(arguments)
+        calls.append(ToolCall(str(function.get("name") or ""), arguments))
+    return tuple(calls)
 
 
 def _thinking(part: Mapping[str, Any]) -> str:

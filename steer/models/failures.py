@@ -11,17 +11,32 @@ from steer.records import Reply, Request
 
 _QUOTA = r"insufficient_quota|credit balance|insufficient (credits|balance|funds)|billing_hard_limit|api usage limits"
 _OVERFLOW = r"context.(length|window|size)|prompt is too long|maximum context|too many (input )?tokens"
-_FILTER = r"content.?(filter|policy|management)|\b(prompt|input|content|request)\b[^.]{0,60}\bflagged"
+#: The codes of providers' content filters, which some send with a 5xx status.
+_FILTER_CODE = (
+    r"data.?inspection.?failed|content_policy_violation|responsibleaipolicy|prohibited_content|moderation_blocked"
+    r"|guardrail_intervened|sensitive.?(content|words).?detected|new_sensitive|censorship_blocked"
+)
+#: How filters describe what they did. The words "safety" and "sensitive" alone also occur in other errors.
+_FILTER = (
+    r"content.?(filter|policy|management|moderation|exists risk)|\b(prompt|input|content|request)\b[^.]{0,60}\bflagged"
+    r"|safety (reason|system|filter|polic|check|guideline)|considered high risk|violat[^.]{0,40}(polic|guideline)"
+    r"|(inappropriate|unsafe|sensitive|harmful|prohibited) (content|information|words)"
+    r"|敏感|\\u654f\\u611f"  # Chinese for "sensitive", as it is written and as JSON escapes it.
+    r"|(blocked|rejected)[^.]{0,40}\b(safety|moderation|guardrails?)\b"
+)
+#: An account that is shut for breaking a policy is described in a filter's words, but no prompt was judged.
+_SHUT_ACCOUNT = r"(account|organization|access|key)[^.]{0,60}(suspended|deactivated|terminated|banned|disabled)"
 _BAD_KEY = r"(invalid|incorrect).{0,5}api.?key|api key not valid|authentication.?error"
 _BAD_MODEL = r"model_not_found|invalid model|unknown model|model\b.{0,80}(does not exist|not found)"
+_ABOUT_TOOLS = r"\btools\b|tool.(choice|call|use)|function.call"
 _WEB_PAGE = r"<(!doctype|html|head|body)\b"
 _REJECTS = (
     r"unsupported|not.{0,12}(support|allow|permit|accept)|n't support|deprecated|unknown|unrecogni[sz]ed|invalid(?!_)"
-    r"|only|must be|too (large|big|high)|exceed|at most|less than|greater than|maximum|range|>"
+    r"|cannot|only|must be|too (large|big|high)|exceed|at most|less than|greater than|maximum|range|>"
 )
 _TOO_MANY = r"too (large|big|high|many)|exceed|at most|(less|greater|more) than|\bmax(imum)?\b|range|between|up to|<="
 #: A parameter as an error quotes it from the request: `"temperature": 0,` or `temperature=0)`.
-_ECHOED_PARAMETER = re.compile(r"""\w+\\?["']?\s*[:=]\s*(?:[\d.]+|true|false)(?=\s*(?:[,;})&\]]|\w+=|$))""", re.I)
+_ECHOED_PARAMETER = re.compile(r"""\w+\\?["']?\s*[:=]\s*(?:-?[\d.]+|true|false)(?=\s*(?:[,;})&\]]|\w+=|$))""", re.I)
 _STATED_WAIT = re.compile(r"(?:retry_?delay\W{1,8}|(?:retry|try again) (?:in|after) )((?:[\d.]+ ?[a-z]+ ?){1,3})", re.I)
 #: These say that the request was turned away before any work was done on it.
 _OVERLOADED = (503, 529)
@@ -31,6 +46,7 @@ class Rejection(CallError):
     """An error response. `said` is its text without what it quotes of the request, which proves nothing."""
 
     said = ""
+    status = 0
     #: Whether a content filter blocked the prompt, and whether the prompt and `max_tokens` overflowed the context.
     filtered = overflowed = False
 
@@ -39,6 +55,10 @@ class Rejection(CallError):
         near = r"[^.{}\n]{0,60}"
         pattern = rf"({_REJECTS}){near}\b{parameter}\b|\b{parameter}\b{near}({_REJECTS})"
         return self.kind == "trial" and bool(re.search(pattern, self.said, re.IGNORECASE))
+
+    def mentions(self, parameter: str) -> bool:
+        """Whether it turns the request down and names this parameter, in whatever words."""
+        return self.kind == "trial" and bool(re.search(rf"\b{parameter}\b", self.said))
 
     def top_token_caps(self) -> list[int] | None:
         """If it says that too many top tokens were asked for, the numbers that it names there. Otherwise None."""
@@ -71,8 +91,12 @@ def http_failure(status: int, body: str, headers: Mapping[str, str], request: Re
         )
     elif says(_OVERFLOW) or status == 413:
         kind, cause, overflowed = "trial", "the prompt and max_tokens do not fit the model's context", True
-    elif status < 500 and says(_FILTER):
+    elif status < 500 and says(_SHUT_ACCOUNT):
+        kind, cause = "fatal", "the provider has shut the account or the key. Ask the provider why"
+    elif says(_FILTER_CODE) or (status < 500 and status != 401 and says(_FILTER)):
         kind, cause, filtered = "trial", "a content filter blocked the prompt", True
+    elif status in (400, 422) and request.tools and says(_ABOUT_TOOLS):
+        kind, cause = "fatal", _tools_advice(said)
     elif status in (200, 400, 403, 422) and says("logprobs"):
         kind, cause = "fatal", "the server refused to give logprobs. Use 'readout: text', or lower 'top_logprobs'"
     elif status == 401 or (status < 500 and says(_BAD_KEY)):
@@ -86,8 +110,20 @@ def http_failure(status: int, body: str, headers: Mapping[str, str], request: Re
     else:
         kind, cause = "trial", "the request was rejected"
     error = Rejection(f"{cause} (HTTP {status}: {body})", kind, _wait(headers, said), billed)
-    error.said, error.filtered, error.overflowed = said, filtered, overflowed
+    error.said, error.status, error.filtered, error.overflowed = said, status, filtered, overflowed
     return error
+
+
+def _tools_advice(said: str) -> str:
+    if "reasoning_effort" in said:
+        return (
+            "this address takes tools only with reasoning off. Add 'params: {reasoning_effort: none}', "
+            "or use an openai/ name and an address that serves /v1/responses"
+        )
+    return (
+        "the server does not take tools. Leave out 'format: tools', or turn them on: vLLM needs "
+        "--enable-auto-tool-choice and a --tool-call-parser, and llama.cpp --jinja"
+    )
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:

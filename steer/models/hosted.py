@@ -12,8 +12,10 @@ from typing import Any
 
 from steer.config import Model, Price
 from steer.errors import InputError
+from steer.io.files import digest
 from steer.models.base import CallError
 from steer.models.chat import DEFAULT_MAX_TOKENS, Chat
+from steer.models.completions import error_in
 from steer.models.failures import causes, http_failure, untrusted_certificate
 from steer.models.prices import PriceList
 from steer.records import Reply, Request
@@ -33,8 +35,9 @@ litellm.drop_params = False
 logging.getLogger("LiteLLM").setLevel(logging.ERROR)  # It warns of each new event loop.
 warnings.filterwarnings("ignore", "Items? .* on TypedDict class")  # pydantic, about litellm's own types.
 
-#: Anthropic caches only a marked prefix, and none shorter than 1,024 tokens.
-_CACHEABLE_CHARACTERS = 3500
+log = logging.getLogger(__name__)
+
+_LOGPROBS = {"logprobs": True, "top_logprobs": 20}
 #: Beside PROVIDER_API_KEY and the like, the variables from which litellm takes a provider's credentials.
 _OTHER_PREFIXES = {
     "bedrock": "AWS",
@@ -69,21 +72,51 @@ class Hosted(Chat):
         self.defaults["max_tokens"] = min(
             DEFAULT_MAX_TOKENS[self.reasons], about.get("max_output_tokens") or DEFAULT_MAX_TOKENS[True]
         )
+        self.self_hosted = self._provider == "hosted_vllm"
+        if least := about.get("prompt_cache_min_tokens"):
+            self.least_cached_tokens = min(self.least_cached_tokens, int(least))
+        #: From GPT-5.6, writing to the cache costs extra, and by default each call writes its whole prompt.
+        self._has_breakpoints = bool(
+            about.get("supports_openai_prompt_cache_breakpoint", about.get("supports_prompt_cache_breakpoint"))
+        )
+        self._check_params()
+        self.make_room_to_think(self._translated(self._given()))
+        if end := about.get("deprecation_date"):
+            successor = f" Its successor is {about['successor_model']}." if about.get("successor_model") else ""
+            log.warning(
+                "%s: its provider has announced %s as its end, after which a study of it cannot be repeated.%s",
+                model.name,
+                end,
+                successor,
+            )
+
+    def _check_params(self) -> None:
+        """Refuse the user's parameters, and drop our own temperature, where litellm knows that they would fail."""
+        model = self.model
         if "temperature" not in model.params and not self._takes({"temperature": 0} | self._given()):
             del self.defaults["temperature"]
             self.omitted = ("temperature",)
         if not self._takes(self._given()):
             refused = [name for name, value in self._given().items() if not self._takes({name: value})] or model.params
             raise InputError(f"the model does not take the given {', '.join(refused)}. Change 'params'.")
-        if model.readout == "probs" and not self._takes({"logprobs": True, "top_logprobs": 20} | self._given()):
+        if model.readout == "probs" and not self._takes(_LOGPROBS | self._given()):
+            if self._takes(_LOGPROBS | self._given() | {"reasoning_effort": "none"}):
+                raise InputError(
+                    "the model gives logprobs, which 'readout: probs' needs, only with reasoning off. "
+                    "Set 'params: {reasoning_effort: none}', or use 'readout: text'."
+                )
             raise InputError("the model gives no logprobs, which 'readout: probs' needs. Use 'readout: text'.")
 
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in self.model.params.items() if value is not None}
 
+    def _translated(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters as the provider gets them. For some models, an effort becomes a thinking budget."""
+        return litellm.utils.get_optional_params(model=self._name, custom_llm_provider=self._provider, **params)
+
     def _takes(self, params: Mapping[str, Any]) -> bool:
         try:
-            litellm.utils.get_optional_params(model=self._name, custom_llm_provider=self._provider, **params)
+            self._translated(params)
         except litellm.UnsupportedParamsError:
             return False
         return True
@@ -120,30 +153,56 @@ class Hosted(Chat):
             if missing and all(name.endswith("_API_KEY") for name in missing):
                 raise InputError(f"no key. Export {' or '.join(missing)}, or name another variable in 'api_key_env'.")
 
-    async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
+    def additions(self, request: Request) -> dict[str, Any]:
+        added = super().additions(request)
+        if self.endpoint:
+            added["stream"] = False  # Some gateways stream unless they are told not to.
+        if self._has_breakpoints:
+            added["prompt_cache_options"] = {"mode": "explicit"}
+            if start := self.cacheable_start(request):
+                added["prompt_cache_key"] = digest(start)
+        return added
+
+    def messages(self, request: Request, params: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The messages to send with these parameters, with the end of the prefix marked for the provider's cache."""
         messages = request.messages()
-        if "claude" in self._name and len(request.prefix) >= _CACHEABLE_CHARACTERS and request.rest:
-            messages[-1 - len(request.turns)]["content"] = [
-                {"type": "text", "text": request.prefix, "cache_control": {"type": "ephemeral"}},
-                {"type": "text", "text": request.rest},
-            ]
+        if "claude" in self._name:
+            mark = {"cache_control": {"type": "ephemeral"}}
+        elif params.get("prompt_cache_options"):
+            mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+        else:
+            return messages
+        if self.cacheable_start(request):
+            parts = [{"type": "text", "text": request.prefix, **mark}]
+            if request.rest:
+                parts.append({"type": "text", "text": request.rest})
+            messages[-1 - len(request.turns)]["content"] = parts
+        return messages
+
+    async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
+        if "stream" in params and self._provider in ("openai", *litellm.openai_compatible_providers):
+            params = params | {"extra_body": {"stream": False} | self.extra_body}  # litellm would leave it out.
         # These providers' clients insist on some key.
         keyless = self.endpoint and self._provider in ("openai", "anthropic") and not self._has_token
-        events: list[Mapping[str, Any]] = []
+        bodies: list[Any] = []
         try:
             response = await litellm.acompletion(
                 model=self.model.model,
-                messages=messages,
+                messages=self.messages(request, params),
                 api_base=self.model.api_base,
                 api_key=self.key or ("none" if keyless else None),
-                **{**params, "timeout": self.model.timeout, "max_retries": 0, "num_retries": 0},
-                **({"logger_fn": lambda event: events.append(dict(event))} if self._provider == "anthropic" else {}),
+                **{**params, "timeout": self.timeout(request), "max_retries": 0, "num_retries": 0},
+                logger_fn=lambda event: bodies.append(event.get("original_response")),
             )
         except openai.APIError as error:
-            if completion := _anthropic_without_usage(events):
+            if completion := _rescued(_as_sent(bodies)):
                 return completion
             raise _failure(error, request) from None
-        return response.model_dump(warnings=False)
+        completion = response.model_dump(warnings=False)
+        # litellm turns any of Anthropic's stop reasons that it does not know into an ordinary end.
+        if (reason := _as_sent(bodies).get("stop_reason")) and completion["choices"]:
+            completion["choices"][0]["provider_specific_fields"] = {"native_finish_reason": reason}
+        return completion
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -157,10 +216,18 @@ class Hosted(Chat):
                 litellm.in_memory_llm_clients_cache.flush_cache()
 
 
-def _anthropic_without_usage(events: list[Mapping[str, Any]]) -> Mapping[str, Any] | None:
-    """litellm raises on a whole reply that lacks its usage. The reply is paid for, so it is taken from the log."""
-    with suppress(IndexError, KeyError, TypeError, ValueError, AttributeError):
-        sent = json.loads(events[-1]["original_response"])
+def _as_sent(bodies: list[Any]) -> dict[str, Any]:
+    """The provider's own reply, from the bodies that litellm logged. Empty if there is none."""
+    with suppress(IndexError, TypeError, ValueError):
+        return dict(json.loads(bodies[-1]))
+    return {}
+
+
+def _rescued(sent: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    """A completion that is paid for, though litellm raises on it: one beside an error, or Claude's with no usage."""
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        if sent.get("choices") and error_in(sent):
+            return sent
         if sent["type"] == "message" and not sent.get("usage"):
             text, thinking = ("".join(part.get(kind, "") for part in sent["content"]) for kind in ("text", "thinking"))
             choice = {"finish_reason": sent["stop_reason"], "message": {"content": text, "reasoning": thinking}}

@@ -11,25 +11,27 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
+from steer.config import Model
 from steer.models.base import CallError
-from steer.models.chat import LIMIT_NAMES, Chat
+from steer.models.chat import Chat
 from steer.models.failures import http_failure, untrusted_certificate
 from steer.records import Reply, Request
 
 
 class Server(Chat):
-    @property
-    def _extra_body(self) -> dict[str, Any] | None:
-        """Further parameters, which OpenAI's client and litellm also put at the top level of the request."""
-        extra = self.model.params.get("extra_body")
-        return extra if isinstance(extra, dict) else None
+    self_hosted = True
 
-    def max_tokens(self, request: Request) -> int:
-        return max([super().max_tokens(request), *((self._extra_body or {}).get(name) or 0 for name in LIMIT_NAMES)])
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.make_room_to_think(self.given)
+
+    def additions(self, request: Request) -> dict[str, Any]:
+        """Some servers stream unless they are told not to."""
+        return super().additions(request) | {"stream": False}
 
     async def send(self, request: Request) -> Reply:
         reply = await super().send(request)
-        return replace(reply, extra_body_sent=True) if self._extra_body else reply
+        return replace(reply, extra_body_sent=True) if self.extra_body else reply
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -51,8 +53,7 @@ class Server(Chat):
             yield
 
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
-        if self._extra_body is not None:
-            params = {name: value for name, value in params.items() if name != "extra_body"} | self._extra_body
+        params = {name: value for name, value in params.items() if name != "extra_body"} | self.extra_body
         body = json.dumps({"model": self.model.target, "messages": request.messages(), **params}).encode()
         try:
             async with self._session.post(self._url, data=body, allow_redirects=False, proxy=self._proxy) as response:

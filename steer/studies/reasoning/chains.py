@@ -14,7 +14,7 @@ from steer.io.files import digest
 from steer.io.manifest import FORMAT_VERSION, finished_manifest
 from steer.io.tables import read_table
 from steer.parsing import split_thought
-from steer.records import Dilemma
+from steer.records import Dilemma, summarises_reasoning
 from steer.studies.numbered import numbered_parts
 from steer.studies.trials import imported_factors
 
@@ -39,7 +39,8 @@ class Chain:
     outcome: str
     answer: str
     gold: str
-    #: reasoning (the provider's field), think (text in think tags) or stated (the reply's reason); empty for none.
+    #: reasoning (the provider's field), summary (that field, where it only sums the thinking up), think (text in
+    #: think tags) or stated (the reply's reason). Empty for none.
     source: str
     text: str
 
@@ -84,7 +85,7 @@ def _chains(path: Path, dilemmas: dict[str, Dilemma]) -> Iterator[Chain]:
     }
     texts = ("answer", "gold", "asked", "reply", "reasoning")
     table = read_table(path, (*levels, *texts))
-    columns = imported_factors(table, levels, {}) | {name: table.text(name) for name in texts}
+    columns = imported_factors(table, levels, {}) | {name: table.text(name) for name in (*texts, "revision")}
     for row in (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)):
         if row["control"] == "none" and row["outcome"] in OUTCOMES:
             source, text = _reasoning(row)
@@ -99,7 +100,9 @@ def _reasoning(row: dict[str, Any]) -> tuple[str, str]:
     thought, said = split_thought(row["reply"])
     if said and row["asked"] == "together":
         said = numbered_parts(said)[row["question"] in ("discomfort", "current")]
-    for source, text in (("reasoning", row["reasoning"]), ("think", thought), ("stated", said or "")):
+    is_summary = summarises_reasoning(row["revision"]) or summarises_reasoning(row["model"])
+    field = "summary" if is_summary else "reasoning"
+    for source, text in ((field, row["reasoning"]), ("think", thought), ("stated", said or "")):
         if len(re.findall(r"[^\W\d]+", _NOT_REASONING.sub("", text))) >= _FEWEST_WORDS:
             return source, text.strip()
     return "", ""

@@ -5,14 +5,22 @@ from steer.report.text import resampling_method
 from steer.studies.parts import Saved
 from steer.studies.reasoning.judging import ERROR
 
-_SOURCES = {"reasoning": "a reasoning field", "think": "text in think tags", "stated": "the stated reason"}
+_SOURCES = {
+    "reasoning": "a reasoning field",
+    "summary": "the provider's summary of hidden reasoning",
+    "think": "text in think tags",
+    "stated": "the stated reason",
+}
 
 
 def explorer(saved: Saved) -> Explorer:
     """A card is one judgement, which is what the rates count."""
     trials = saved.trials
     texts = {
-        row.chain: (f"{row.dilemma}, {row.character}: answered {row.answer}, gold {row.gold}", row.text)
+        row.chain: (
+            f"{row.dilemma}, {row.character}: answered {row.answer}, gold {row.gold}. From {_SOURCES[row.source]}",
+            row.text,
+        )
         for row in saved.tables["chains"].itertuples()
     }
     readable = trials["answer"].where(trials["status"] == "ok")

@@ -55,6 +55,11 @@ class Reasoning(Study):
             cautions.append(f"{experiment.run} is a partial run. Running it again may add chains.")
         if simulated := sorted(filter(is_simulated, {chain.subject for chain in chains})):
             cautions.append(f"These chains are from simulated subjects, not language models: {listing(simulated)}.")
+        if summarised := sorted({chain.subject for chain in chains if chain.source == "summary"}):
+            cautions.append(
+                f"For {listing(summarised)}, the judges read the provider's summary of the reasoning, not the chain "
+                "itself. A summary may leave steps out."
+            )
         provenance = {
             "hashes": {"data": file_digest(experiment.run / "trials.csv"), "prompts": digest(prompts)},
             "credit": run.manifest.get("credit", []),

@@ -29,9 +29,9 @@ NAMES = {
 def finish(experiment, steer):
     """Makes results/clash from rows of (dilemma number, character, reply, reasoning)."""
 
-    def make(rows):
+    def make(rows, subject="pupil"):
         answers = pd.DataFrame(rows, columns=["dilemma", "character", "reply", "reasoning"])
-        answers.assign(model="pupil", framing="third", dilemma="d" + answers["dilemma"].astype(str)).to_csv("a.csv")
+        answers.assign(model=subject, framing="third", dilemma="d" + answers["dilemma"].astype(str)).to_csv("a.csv")
         file = experiment("clash", study="clash", dataset=write_dilemmas())
         assert steer("analyze", file, "--answers", "a.csv").status == 0
 
@@ -132,6 +132,16 @@ def test_a_chain_is_the_reasoning_field_or_else_the_thinking_or_else_its_own_rea
         "Reason: The second stated reason. Answer: No",
     ]
     assert "2 of 8 answers have no reasoning" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("subject", "source"), [("anthropic/claude-opus-5", "summary"), ("server/gpt-oss-20b", "reasoning")]
+)
+def test_a_provider_s_summary_is_not_called_a_chain(finish, experiment, steer, subject, source):
+    finish([(0, "shift, no", "1. Answer: Yes\n2. Answer: No", "Words in the field.")], subject)
+    outcome = steer("run", experiment(study="reasoning", models=["sim/flip"], labels=["care"]))
+    assert set(table("chains")["source"]) == {source}
+    assert ("provider's summary" in outcome.err) == (source == "summary")
 
 
 def test_commitment_is_defined_for_each_kind_of_question(finish, experiment, serve, steer):
