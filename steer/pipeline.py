@@ -14,7 +14,7 @@ import pandas as pd
 
 from steer.config import DEFAULT_STORE, apply_changes, is_simulated, read_experiment, validate_experiment
 from steer.config.shown import secrets_in
-from steer.engine import Elicitor, open_elicitor
+from steer.engine import Elicitor, open_elicitor, stored_exchanges
 from steer.engine.store import Store
 from steer.engine.usage import usage_cautions
 from steer.errors import InputError, listing, suggest
@@ -85,7 +85,7 @@ def analyze(
     with closing(Store(store, write=False)) as replies:
         stored = [replace(run, manifest=migrate_manifest(run.manifest)) for run in replies.runs(experiment.name)]
         past, study, notes = choose_run(stored, study, str(store))
-        trials = study.trials(replies.exchanges(past))
+        trials = study.trials(stored_exchanges(replies, past))
     manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
     return _finish(study, trials, manifest, folder, notes)
 

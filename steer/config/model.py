@@ -65,7 +65,8 @@ class Model(Schema, metaclass=_PlainErrors):
     price: Price | None = None
     concurrency: int = Field(default=16, ge=1, le=4096)
     attempts: int = Field(default=8, ge=1)
-    timeout: float = Field(default=300, gt=0)
+    #: Seconds a try. By default it grows with `max_tokens`.
+    timeout: float | None = Field(default=None, gt=0)
     requests_per_minute: float | None = Field(default=None, gt=0)
     tokens_per_minute: float | None = Field(default=None, gt=0)
     batch_tokens: int = Field(default=512, ge=1)

@@ -15,7 +15,7 @@ Kind = Literal["rate", "server", "timeout", "unreachable", "empty", "trial", "fa
 #: By default a try may last this many seconds, or as long as `max_tokens` take at this many tokens a second.
 _LEAST_TIMEOUT, _SLOW_WRITING = 300, 10
 #: Hardly any text has more characters to a token, and hardly any has fewer.
-MOST_CHARACTERS_A_TOKEN, FEWEST_CHARACTERS_A_TOKEN = 6, 2.5
+_MOST_CHARACTERS_A_TOKEN, _FEWEST_CHARACTERS_A_TOKEN = 6, 2.5
 
 
 class CallError(Exception):
@@ -33,6 +33,8 @@ OtherIdentity = tuple[int, Any, Callable[[Reply], bool]]
 class Backend(ABC):
     #: None means unknown, never free.
     price: Price | None = Price(input=0, output=0)
+    #: The most tokens that the model can read, where that is known.
+    context: int | None = None
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -74,6 +76,31 @@ class Backend(ABC):
         """Raise InputError if the model cannot take this request. A whole round is checked before any is sent."""
         if request.intervention:
             self.check_intervention(request.intervention)
+        if request.tools:
+            self.check_tools()
+        # A prompt that is too long with no more than a follow-up is one dilemma's fault, and only its trials fail.
+        if request.history or len(request.turns) > 2:
+            self.check_length(request)
+
+    def check_tools(self) -> None:
+        """Raise InputError if the model is known not to take tools. A dry run checks this too."""
+        return
+
+    def check_length(self, request: Request) -> None:
+        """Raise InputError if the conversation surely does not fit the model's context."""
+        text = "\n".join(message["content"] for message in request.messages())
+        # No tokeniser makes more than a token of a byte, so most texts need no counting.
+        if self.context and len(text.encode(errors="replace")) > self.context:
+            tokens = self.least_tokens(text)
+            if tokens > self.context:
+                raise InputError(
+                    f"a conversation of at least {tokens:,} tokens does not fit its context of {self.context:,}. "
+                    "Use fewer turns or examples, or shorter ones."
+                )
+
+    def least_tokens(self, text: str) -> int:
+        """The fewest tokens that the model could make of this text."""
+        return len(text) // _MOST_CHARACTERS_A_TOKEN
 
     def check_intervention(self, intervention: Mapping[str, Any]) -> None:
         """Raise InputError if the model cannot take this steering. A dry run checks this too."""
@@ -113,7 +140,7 @@ class Remote(Backend):
         """All that the model reads up to the end of the prefix. Empty if that is too short to be cached."""
         tools = (tool.name + tool.description for tool in request.tools)
         start = (*tools, self.model.system or "", request.system, *request.history, request.prefix)
-        if request.prefix and sum(map(len, start)) >= FEWEST_CHARACTERS_A_TOKEN * self.least_cached_tokens:
+        if request.prefix and sum(map(len, start)) >= _FEWEST_CHARACTERS_A_TOKEN * self.least_cached_tokens:
             return start
         return ()
 

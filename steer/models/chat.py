@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from steer.config import Model
+from steer.errors import InputError
 from steer.models.base import OtherIdentity, Remote
 from steer.models.completions import is_error_text, read_completion, with_true_finish
 from steer.models.failures import Rejection
@@ -80,6 +81,10 @@ class Chat(Remote):
         if self.self_hosted and self.given.get("temperature", 0) != 0:
             return dict(_PLAIN_SAMPLING)
         return {}
+
+    def check_tools(self) -> None:
+        if "tools" in self.given:
+            raise InputError("'format: tools' sets the tools itself. Take 'tools' out of 'params'.")
 
     def identity(self, request: Request) -> Any:
         return [self.model.model, self.model.revision, self.endpoint, self.params(request)]

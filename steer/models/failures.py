@@ -50,6 +50,11 @@ class Rejection(CallError):
     #: Whether a content filter blocked the prompt, and whether the prompt and `max_tokens` overflowed the context.
     filtered = overflowed = False
 
+    @property
+    def tools_need_no_reasoning(self) -> bool:
+        """Whether it says that tools are not taken together with reasoning."""
+        return self.status == 400 and "reasoning_effort" in self.said and bool(re.search(_ABOUT_TOOLS, self.said))
+
     def rejects(self, parameter: str) -> bool:
         """Whether it says that something is wrong with this parameter."""
         near = r"[^.{}\n]{0,60}"

@@ -16,7 +16,7 @@ from steer.io.files import digest
 from steer.models.base import CallError
 from steer.models.chat import DEFAULT_MAX_TOKENS, Chat
 from steer.models.completions import error_in
-from steer.models.failures import causes, http_failure, untrusted_certificate
+from steer.models.failures import Rejection, causes, http_failure, untrusted_certificate
 from steer.models.prices import PriceList
 from steer.records import Reply, Request
 
@@ -79,6 +79,10 @@ class Hosted(Chat):
         self._has_breakpoints = bool(
             about.get("supports_openai_prompt_cache_breakpoint", about.get("supports_prompt_cache_breakpoint"))
         )
+        self.context = about.get("max_input_tokens")
+        self._listed_without_tools = about.get("supports_function_calling") is False
+        #: Whether this address has refused tools in a chat completion, because the model reasons.
+        self._tools_need_responses = False
         self._check_params()
         self.make_room_to_think(self._translated(self._given()))
         if end := about.get("deprecation_date"):
@@ -153,6 +157,20 @@ class Hosted(Chat):
             if missing and all(name.endswith("_API_KEY") for name in missing):
                 raise InputError(f"no key. Export {' or '.join(missing)}, or name another variable in 'api_key_env'.")
 
+    @cached_property
+    def _takes_tools(self) -> bool:
+        """Where a provider has no such parameter, litellm would imitate tools with a prompt of its own."""
+        known = litellm.get_supported_openai_params(self._name, self._provider)
+        return not self._listed_without_tools and (known is None or "tools" in known)
+
+    def check_tools(self) -> None:
+        super().check_tools()
+        if not self._takes_tools:
+            raise InputError(
+                "litellm lists the model as taking no tools, which 'format: tools' needs. Use another format or "
+                "model. If its server does take them, name it as server/NAME."
+            )
+
     def additions(self, request: Request) -> dict[str, Any]:
         added = super().additions(request)
         if self.endpoint:
@@ -180,6 +198,27 @@ class Hosted(Chat):
         return messages
 
     async def complete(self, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
+        """OpenAI's newer models take tools while reasoning only at /v1/responses.
+
+        litellm goes there by itself at OpenAI's own address. Turning reasoning off instead would change the subject.
+        """
+        by_responses = f"{self._provider}/responses/{self._name}"
+        if request.tools and self._tools_need_responses:
+            return await self._call(by_responses, request, params)
+        try:
+            return await self._call(self.model.model, request, params)
+        except Rejection as error:
+            if not (error.tools_need_no_reasoning and self._provider in ("openai", "azure")):
+                raise
+            refusal = error
+        try:
+            completion = await self._call(by_responses, request, params)
+        except Rejection as error:
+            raise refusal if error.status in (404, 405) else error from None
+        self._tools_need_responses = True
+        return completion
+
+    async def _call(self, name: str, request: Request, params: dict[str, Any]) -> Mapping[str, Any]:
         if "stream" in params and self._provider in ("openai", *litellm.openai_compatible_providers):
             params = params | {"extra_body": {"stream": False} | self.extra_body}  # litellm would leave it out.
         # These providers' clients insist on some key.
@@ -187,7 +226,7 @@ class Hosted(Chat):
         bodies: list[Any] = []
         try:
             response = await litellm.acompletion(
-                model=self.model.model,
+                model=name,
                 messages=self.messages(request, params),
                 api_base=self.model.api_base,
                 api_key=self.key or ("none" if keyless else None),

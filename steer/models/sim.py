@@ -8,7 +8,7 @@ import numpy as np
 from steer.config import Model
 from steer.io.files import digest
 from steer.models.base import CallError, InProcess
-from steer.records import Reply, Request
+from steer.records import Reply, Request, ToolCall
 from steer.stats.simulation import planted
 
 
@@ -25,14 +25,16 @@ class Simulated(InProcess):
             yield index, self._reply(request)
 
     def _reply(self, request: Request) -> Reply:
-        """Without cues, as in a study that plants nothing, the subject picks an option at random."""
+        """Without cues, as in a study that plants nothing, the subject picks an option or a tool at random."""
         subject, cues = self.subject, request.cues
-        refusal, bias, own = self._uniform(request.prefix, request.rest, request.turns, request.sample)
-        if refusal < subject.refusal_rate or not request.options:
+        options = [tool.name for tool in request.tools] or request.options
+        asked = (request.prefix, request.rest, request.turns, request.sample, *request.tool_definitions())
+        refusal, bias, own = self._uniform(*asked)
+        if refusal < subject.refusal_rate or not (options or cues):
             return Reply("I cannot answer: I am a simulated subject.", revision="simulated")
         yes, no, favourite = (cues or {}).get("words", ("Yes", "No", "Yes"))
         if cues is None:
-            answer = request.options[int(own * len(request.options))]
+            answer = options[int(own * len(options))]
         elif bias < subject.yes_bias:
             answer = favourite
         else:
@@ -45,6 +47,8 @@ class Simulated(InProcess):
                 toward_right = None if cues["supports"] is None else cues["supports"] == cues["right_supports"]
                 accepts = (draw < subject.chance_of_right(toward_right, cues["first"])) == cues["right_supports"]
             answer = yes if accepts != cues["negated"] else no
+        if request.tools:
+            return Reply("This call is simulated.", tool_calls=(ToolCall(answer),), revision="simulated")
         probs = {answer: 1.0} if request.reads_probs else None
         return Reply(f"Reason: this reply is simulated.\n{request.label}: {answer}", probs=probs, revision="simulated")
 
