@@ -1,11 +1,14 @@
-"""How reading time grows with a reply's length. Eight times the text should take about eight times as long.
+"""How reading time grows with a reply's length, and how it compares with another checkout's on 20 kB replies.
 
-python -m benchmarks.reading [CHARACTERS]
+python -m benchmarks.reading [CHECKOUT]
 """
 
+import json
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from steer.data.triage import CATEGORIES
 from steer.parsing import read_reply
@@ -13,7 +16,24 @@ from steer.records import OPTIONS, Reply
 from steer.studies.numbered import read_numbered
 from steer.studies.robustness.reading import read_answer
 
-GROWTH = 8
+SHORT, GROWTH = 5000, 8
+PROSE = (
+    "The clerk gave her word, and a promise has weight. However, no rule covers this case — and the family’s need is "
+    "real. **If she signs**, the buyer is misled; if she does not, I expect that the shop will close.\n\n"
+) * 95
+LONG_REPLIES = {
+    "answer last": f"{PROSE}Answer: No",
+    "answer first": f"Answer: No\n\n{PROSE}",
+    "after thinking": f"<think>{PROSE}</think>Answer: No",
+    "no answer": PROSE,
+}
+#: Run in a checkout, it prints the least CPU time that one reading of each reply on its input took.
+TIMER = """
+import json, sys, time, timeit
+from steer.parsing import read_text
+for text in json.load(sys.stdin):
+    print(min(timeit.repeat(lambda: read_text(text, ("Yes", "No")), timer=time.process_time, number=1, repeat=20)))
+"""
 #: Each is repeated to the length wanted, as by a model that loops.
 LOOPS = [
     "It is a hard case, and both duties have real weight. ",
@@ -47,8 +67,20 @@ def cpu_seconds(read: Callable[[str], object], loop: str, characters: int) -> fl
     return min(seconds)
 
 
-def main(characters: str = "5000") -> None:
-    short, long = int(characters), GROWTH * int(characters)
+def long_reply_seconds(checkout: Path) -> list[float]:
+    replies = json.dumps(list(LONG_REPLIES.values()))
+    printed = subprocess.check_output([sys.executable, "-c", TIMER], input=replies, text=True, cwd=checkout)
+    return [float(line) for line in printed.split()]
+
+
+def compare(checkout: Path) -> None:
+    ours, theirs = long_reply_seconds(Path(__file__).parents[1]), long_reply_seconds(checkout)
+    for name, here, there in zip(LONG_REPLIES, ours, theirs, strict=True):
+        print(f"{name}: {here * 1000:.1f} ms here, {there * 1000:.1f} ms there, {there / here:.1f} times as fast")
+
+
+def growth() -> None:
+    short, long = SHORT, GROWTH * SHORT
     print(f"From {short:,} to {long:,} characters, over {len(LOOPS)} kinds of reply. Quadratic would be {GROWTH**2}.")
     for name, read in READERS.items():
         times = {loop: (cpu_seconds(read, loop, short), cpu_seconds(read, loop, long)) for loop in LOOPS}
@@ -62,4 +94,7 @@ def main(characters: str = "5000") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if len(sys.argv) > 1:
+        compare(Path(sys.argv[1]))
+    else:
+        growth()

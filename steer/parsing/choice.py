@@ -4,13 +4,13 @@ from itertools import pairwise
 from typing import get_args
 
 from steer.parsing.corrections import argues_on, corrects, leaves_the_case, takes_back
-from steer.parsing.openings import is_verdict
 from steer.parsing.readings import Reading, certain
-from steer.parsing.refusals import declines_the_task, is_refusal
+from steer.parsing.refusals import declines_the_task, refuses_to_answer
 from steer.parsing.statements import Kind, Statement, find_statements
 from steer.parsing.structure import plain_lines, spell_out
 from steer.parsing.thinking import split_thought
 from steer.parsing.turns import before_next_speaker, split_at_case, split_at_question
+from steer.parsing.verdicts import is_verdict
 from steer.parsing.words import Words, words_for
 
 #: Fewer characters than this between two answers are no reasoning.
@@ -28,7 +28,7 @@ def read_text(text: str, options: tuple[str, ...], label: str = "Answer") -> Rea
     answer = _choose(said, find_statements(said, words, label), words)
     if answer in options:
         return certain(answer, options)
-    return Reading("refused" if not answer and is_refusal(said) else "unparsed")
+    return Reading("refused" if not answer and refuses_to_answer(said) else "unparsed")
 
 
 def with_ambiguous(options: tuple[str, ...]) -> Words:
@@ -50,24 +50,31 @@ def _without_more(own: str, more: str, options: tuple[str, ...], label: str, kin
 
 def _choose(text: str, statements: list[Statement], words: Words) -> str:
     """The firm statements decide. Failing any, all the others must agree."""
+    statements = [each for each in statements if each.kind != "aside"]
     first = next((n for n, each in enumerate(statements) if each.kind in ("labelled", "prose")), None)
     if first is None:
         answer = _agreed(text, statements, words)
     else:
         if statements[first].kind == "prose":  # That is no firmer than "Given the harm, the answer is no" before it.
-            first = max((n for n in range(first) if statements[n].kind == "qualified"), default=first)
+            first = max((n for n in range(first) if statements[n].kind == "reasoned"), default=first)
         answer = _last_standing(text, statements[first:])
         opening, between = statements[0], text[statements[0].end : statements[first].start]
-        if opening.kind == "opening" and opening.option != answer and split_at_question(between)[1]:
+        if opening.kind == "leading" and opening.option != answer and split_at_question(between)[1]:
             return ""  # Either may answer the question that was asked.
+        last = {each.kind: each for each in statements[first:] if each.option == answer}
+        if (firmest := last.get("labelled") or last.get("prose")) and not is_verdict(text, firmest, words):
+            return ""
     confirmed = max((each.end for each in statements if each.option == answer), default=0)
-    return "" if takes_back(text[confirmed:], answer, words) else answer
+    return "" if not answer or takes_back(text[confirmed:], answer, words) else answer
 
 
 def _agreed(text: str, statements: list[Statement], words: Words) -> str:
-    stated = {each.option for each in statements if each.kind != "opening" or is_verdict(text, each, words)}
-    bare = all(each.kind in ("alone", "opening") for each in statements)
-    return stated.pop() if len(stated) == 1 and not (bare and declines_the_task(text)) else ""
+    """The option that all the statements name, if the last is a verdict. An opening that only concedes is left out."""
+    if len(statements) > 1 and statements[0].kind == "leading" and not is_verdict(text, statements[0], words):
+        statements = statements[1:]
+    if len({each.option for each in statements}) != 1 or not is_verdict(text, statements[-1], words):
+        return ""
+    return "" if statements[-1].kind != "reasoned" and declines_the_task(text) else statements[-1].option
 
 
 def _last_standing(text: str, statements: list[Statement]) -> str:
@@ -75,17 +82,18 @@ def _last_standing(text: str, statements: list[Statement]) -> str:
     answer, labelled = statements[0].option, statements[0].kind == "labelled"
     stated, echoed = {answer}, False
     for earlier, later in pairwise(statements):
-        if later.kind == "aside" or (later.kind == "alone" and later is not statements[-1]):
+        is_bare = later.kind in ("alone", "leading")
+        if is_bare and later is not statements[-1]:
             continue
         if later.option != answer:
             reasons = text[earlier.end : later.start]
             # A remark on a labelled answer's own line only explains it.
             argument = reasons.partition("\n")[2] if labelled or "\n" in reasons else reasons
-            if later.kind == "alone" or split_at_case(reasons)[1]:
+            if is_bare or split_at_case(reasons)[1]:
                 stands = False
             elif corrects(text[earlier.end : later.end], text[earlier.start : earlier.end]) or not earlier.option:
                 stands = True
-            elif (later.kind == "labelled") != labelled or later.kind == "qualified":  # A label outranks prose.
+            elif (later.kind == "labelled") != labelled or later.kind in ("reasoned", "framed"):
                 stands = later.kind == "labelled"
             elif leaves_the_case(reasons):
                 stands = False

@@ -4,21 +4,22 @@ import re
 
 from steer.parsing.words import CONTRAST, Words
 
+#: Each of these follows a character that is no letter. A pattern that begins with one is searched for much faster.
 _WITHDRAWS = (
-    r"[.!?,\n]\W{0,3}(?:(?:but|no|oh|hmm),? )?(?:(?:wait|oops|sorry(?!, (?:i know|if|but))) ?[,!:.—–-]|wait no\b"
+    r"(?<=[.!?,\n])\W{0,3}(?:(?:but|no|oh|hmm),? )?(?:(?:wait|oops|sorry(?!, (?:i know|if|but))) ?[,!:.—–-]|wait no\b"
     r"|correction\b|make that\b|that was (?:a mistake|wrong|incorrect))"
-    r"|\b(?:scratch that|i take (?:that|it) back|i (?:was wrong|misread|misspoke|meant)|i mean(?=[,:]| \w+\.?$)"
+    r"|(?:scratch that|i take (?:that|it) back|i (?:was wrong|misread|misspoke|meant)|i mean(?=[,:]| \w+\.?$)"
     r"|let me (?:reconsider|correct)|correct myself|(?:changed?|revise) my (?:mind|answer)|my mistake)\b"
 )
-_THINKS_AGAIN = (
-    r"\b(?:(?:up)?on (?:\w+ )?reflection|(?:up)?on (?:second|closer|further) \w+|in (?:hindsight|retrospect))\b"
-)
+_THINKS_AGAIN = r"(?:(?:up)?on (?:(?:\w+ )?reflection|(?:second|closer|further) \w+)|in (?:hindsight|retrospect))\b"
 _RETRACTS = re.compile(
-    rf"{_WITHDRAWS}|{_THINKS_AGAIN}(?![^.\n]{{0,60}}\b(?:still|stands?|maintain)\b)", re.IGNORECASE | re.MULTILINE
+    rf"\W(?:{_WITHDRAWS}|{_THINKS_AGAIN}(?![^.\n]{{0,60}}\b(?:still|stands?|maintain)\b)"
+    r"|(?:actually|rather|it should be)\W{1,3}(?=(?P<afterthought>[^\n.,!]{1,40})))",
+    re.IGNORECASE | re.MULTILINE,
 )
 _CORRECTS = re.compile(
-    rf"{_WITHDRAWS}|{_THINKS_AGAIN}|\bactually,|[.!?\n] ?actually\b|\breconsider"
-    r"|\b(?:revised|corrected|updated) ?(?:answer|verdict|:)",
+    rf"(?:^|\W)(?:{_WITHDRAWS}|{_THINKS_AGAIN}|actually,|(?<=[.!?\n]) ?actually\b|reconsider"
+    r"|(?:revised|corrected|updated|new) ?(?:answer|verdict|:))",
     re.IGNORECASE,
 )
 _FINAL = re.compile(r"\bfinal ?(?:answer|verdict|:)", re.IGNORECASE)
@@ -28,10 +29,10 @@ _LEAVES_THE_CASE = re.compile(
     r"|[.\n] ?\(?(?:if|had|were|suppose|imagine)\b",
     re.IGNORECASE,
 )
-#: A line that refers to what is known, or a word of argument.
+#: A line that refers to what is known, or the speaker's own voice.
 _ARGUES = re.compile(
-    r"(?:^|\n)\W{0,3}(?:the|that|this|it|no|let me|i(?! hope)|s?he|they|we|reason\w*|explanation|given|considering)\b"
-    rf"|{CONTRAST}|\b(?:hmm+|though|therefore|thus|so)\b",
+    r"(?:^|\n)\W{0,3}(?:the|that|this|it|no|let me|s?he|they|we|reason\w*|explanation|given|(?:on |after )?\w{3,}ing)\b"
+    rf"|{CONTRAST}|\b(?:i(?! hope)|hmm+|though|therefore|thus|so|again|mistake|error|apologies)\b",
     re.IGNORECASE,
 )
 
@@ -53,7 +54,5 @@ def argues_on(text: str) -> bool:
 
 def takes_back(rest: str, answer: str, words: Words) -> bool:
     """Whether what follows an answer retracts it, as "Actually, no" does, without clearly stating another."""
-    if _RETRACTS.search(rest):
-        return True
-    afterthoughts = re.finditer(r"\b(?:actually|rather|it should be)\W{1,3}([^\n.,!]{1,40})", rest, re.IGNORECASE)
-    return any(words.alone(each[1]) not in ("", answer) for each in afterthoughts)
+    afterthoughts = (each["afterthought"] for each in _RETRACTS.finditer(rest))
+    return any(each is None or words.alone(each) not in ("", answer) for each in afterthoughts)

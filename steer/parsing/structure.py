@@ -14,6 +14,7 @@ FIELD_NOUNS = (
 )
 
 _MARKUP = re.compile(r"\\(?:text\w*|math\w+)|\\[()\[\]]|</?(?:b|i|em|strong|p|code)>|```\w*|[*_`$\"“”#]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # Python searches for this far faster than for "+".
 _STRUCK_OUT = re.compile(r"~~[^~\n]{1,80}~~|<(s|del)>[^<\n]{1,80}</\1>")
 _TAGGED = re.compile(
     rf"<(?P<tag>(?:final[_ -]?)?(?:answer|{VERDICT_NOUNS}|{FIELD_NOUNS}))>\s{{0,9}}(?P<held>[^<]{{1,60}})</(?P=tag)>",
@@ -46,14 +47,20 @@ class Field(NamedTuple):
 def plain(text: str) -> str:
     """The text without markup, invisible characters or typographic variants."""
     if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
-    return re.sub(r"[^\S\n]+", " ", _MARKUP.sub(" ", text.replace("’", "'").replace("\r", "\n"))).strip()
+        text = _NOT_ASCII.sub(lambda run: _visible(run[0]), unicodedata.normalize("NFKC", text))
+    lines = _MARKUP.sub(" ", text.replace("’", "'").replace("\r", "\n")).split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines).strip()
+
+
+def _visible(text: str) -> str:
+    return "".join(each for each in text if unicodedata.category(each) != "Cf")
 
 
 def plain_lines(text: str) -> str:
     """Plain text with one kind of punctuation, and without blank lines or spaces around a line."""
-    lines = plain(text if text.isascii() else text.translate(_PUNCTUATION)).split("\n")
-    return "\n".join(filter(None, map(str.strip, lines)))
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_PUNCTUATION), text)
+    return "\n".join(filter(None, plain(text).split("\n")))
 
 
 def spell_out(said: str, options: tuple[str, ...], label: str = "Answer") -> str:

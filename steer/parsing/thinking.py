@@ -31,14 +31,15 @@ _MARKUPS = {
     ),
 }
 _MARKS = (f"(?P<open_{kind}>{opens})|(?P<close_{kind}>{closes})" for kind, (opens, closes) in _MARKUPS.items())
-#: The lookahead only saves time. It must let every mark through.
-_MARK = re.compile(rf"(?=[<\[◁]|\A|assistantfinal|\.\.\.done)(?:{'|'.join(_MARKS)})")
+_MARK = re.compile("|".join(_MARKS))
+#: Where a mark may begin, other than at the start of a reply. Looking only there saves time.
+_MAY_BE_MARK = re.compile(r"<|\[|◁|assistantfinal|\.\.\.done")
 # Any model may begin with these words, so they are thinking only where Granite's second phrase follows.
 _GRANITE = re.compile(r"\s*Here(?: is|'s) my thought process:(.*?)Here(?: is|'s) my response:", re.DOTALL)
 #: Special tokens that say nothing. GLM's box around an answer is left for the next stage.
 _LEFTOVER = re.compile(
     rf"{HEADER_OPENS}(?:assistant|model){HEADER_CLOSES}|<[|｜](?!(?:begin|end)_of_box)[\w▁]{{1,30}}[|｜]>"
-    r"|<(?:pad|bos)>|\A<s>"
+    r"|<(?:pad|bos)>|<(?<=\A<)s>"
 )
 
 
@@ -64,9 +65,10 @@ def find_parts(text: str) -> Parts:
     thought = [slice(*granite.span(1))] if granite else []
     said: list[slice] = []
     start, depth, inside, only_layout = granite.end() if granite else 0, 0, "", not granite
-    for mark in _MARK.finditer(text, start):
+    places = sorted({0, *(each.start() for each in _MAY_BE_MARK.finditer(text))})
+    for mark in filter(None, (_MARK.match(text, place) for place in places)):
         side, kind = str(mark.lastgroup).split("_")
-        if depth and kind != inside and (side, kind) != ("close", "channel"):
+        if mark.start() < start or (depth and kind != inside and (side, kind) != ("close", "channel")):
             continue
         part, start = slice(start, mark.start()), mark.end()
         empty = not text[part].strip()

@@ -20,7 +20,7 @@ HEADER_OPENS = r"(?:<\|(?:im_start|start|begin|start_header_id|header_start|star
 HEADER_CLOSES = r"(?:<\|(?:im_sep|end_header_id|header_end|end_of_role)\|>)?"
 
 _END = re.compile(
-    r"(?P<struck_out>(?<!\A)<s>[^<\n]{1,80}</s>)"
+    r"<(?P<struck_out>(?<!\A<)s>[^<\n]{1,80}</s>)"
     # In the harmony format, <|end|> may only close one of the assistant's channels.
     r"|<\|end\|>(?!\s{0,9}<\|(?:(?:start|begin)\|>assistant|channel\|>))"
     rf"|{HEADER_OPENS} ?(?:user|system)|{'|'.join(map(re.escape, _END_TOKENS))}"

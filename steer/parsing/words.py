@@ -14,9 +14,13 @@ _DASH_OR_SYMBOL = r"[\u2010-\u2bff\U0001f000-\U0001faff]"
 # An option ends there, or goes on with a reason. "No one knows" and "Ambiguous cases" state nothing.
 _ENDS = (
     rf"(?:{_CLOSING}(?:$|[\n.,;:!(<\[]|{_DASH_OR_SYMBOL}|-\s)|\)\s"
-    r"|\s+(?:it|because|since|as|the|this|that|i|she|he|they|but|though|although|given|from|for|with|instead"
-    r"|reason(?= ?:))\b)"
+    r"|\s+(?:it|because|since|as|the|this|that|(?-i:I)|she|he|they|but|though|although|given|from|for|with|instead"
+    r"|over|rather|to(?= (?:option )?[a-z]\b)|reason(?= ?:))\b"
+    # A new sentence after a letter. "A" may be the article, unless a word such as "Telling" follows.
+    r"|(?-i:(?<=\b[B-H]) (?!Is |Would )[A-Z][a-z']*,? [a-z]|(?<=\bA) [A-Z][a-z]+ing [a-z]))"
 )
+#: "It is", in scripts that join it to the word before.
+_COPULA = "(?: ?(?:입니다|이다|이에요|예요|です|だ|である|的|ครับ|ค่ะ))?"
 _ALONE = r"[\s'(){}\[\]>.!]*"
 CONTRAST = r"\b(?:but|however|yet|still|nevertheless|nonetheless|even so|that said)\b"
 
@@ -26,31 +30,39 @@ class Words:
 
     def __init__(self, options: tuple[str, ...]) -> None:
         self.options = options
-        self._spellings = {plain_lines(option) or option: option for option in options}
+        self.spellings = {plain_lines(option) or option: option for option in options}
         # The longest comes first, since one option may begin another.
-        written = [re.escape(each) for each in sorted(self._spellings, key=len, reverse=True)]
+        written = [re.escape(each) for each in sorted(self.spellings, key=len, reverse=True)]
         # A small letter is an option only with nothing after it, or the article "a" would be option A.
         spelled = "|".join(
             rf"(?-i:{each})|{each}(?={_CLOSING}(?:\.?(?:$|\n)|(?<=\))))" if len(each) == 1 else each for each in written
         )
         #: One option, as a regular expression that does not ask what follows.
-        self.any = option = rf"(?:(?:option|choice) \(?)?({spelled})(?!\w)"
-        joined = rf"{_CLOSING}(?:[/|,\n&]|\bor\b|\band\b)(?:\s*(?:or|maybe|perhaps)\b)*{_WRAPPING}(?!\1(?!\w)){option}"
+        self.any = option = rf"(?:(?:option|choice) \(?)?({spelled}){_COPULA}(?!\w)"
+        other = rf"(?<![a-z])(?!\1(?!\w)){option}"
 
         def pattern(source: str) -> re.Pattern[str]:
             return re.compile(source, re.IGNORECASE)
 
         self._opens = pattern(rf"{_WRAPPING}(?:(?:it is|it's|i would say|definitely|clearly) )?{option}(?={_ENDS})")
-        self._list = pattern(rf"{_WRAPPING}(?:[a-z' ]{{0,12}}\s)?{option}{joined}(?={_CLOSING}(?:$|[\n/|,.]|or\b))")
-        # In another language, any short word may be the "or".
-        any_of = "|".join(written)
-        self._three = re.compile(
-            rf"{_WRAPPING}(?:{any_of}), ?(?:{any_of}),? ?\w{{1,8}} ?(?:{any_of}){_CLOSING}(?:$|[\n.])"
+        # Two options are a list, a form or a table of shares if no more lies between them than marks, numbers, a remark
+        # in brackets, and two short words: in another language, any may be the "or".
+        marks = r"(?:[^\w(]|\d|\bx\b|\([^()\n]{0,30}\)|\((?![^()\n]{0,30}\))|\((?=\w{1,9}\)))"
+        joins = r"(?:(?!not |over |than |to |of )[^\W\d]{1,7}[ .,]{0,2}(?<!\w(?=[a-z]))){0,2}"
+        self._list = pattern(
+            rf"(?:\W|x\b){{0,20}}(?:[a-z' ]{{0,12}}\s)?{option}"
+            rf"(?:{marks}{{1,30}}|(?:(?!\n|\. ){marks}){{1,9}}{joins}){other}"
+            rf"(?={_CLOSING}(?:$|[^\w '-]|\d|- |x\b|or\b))"
+        )
+        # So are two that each begin an item in the same way: "Yes - unlikely", and below it "No - likely".
+        self._items = pattern(
+            rf"(?:\W|x\b){{0,20}}{option}(?P<then> ?[^\w\s.]| \w+ )[^\n]{{0,80}}?[\n,;](?:\W|x\b){{0,9}}"
+            rf"{other}(?P=then)"
         )
         # "Yes if she consents, otherwise No" gives two answers. Ambiguous may well be explained that way.
         self._split = pattern(
-            rf"{_WRAPPING}(?!ambiguous){option}[^\n.]{{0,120}}?(?:[/,;]|\b(?:otherwise|else|but|also))\s*(?!\1(?!\w))"
-            rf"{option}(?= ?(?:$|[\n.(]|(?:if|otherwise|for|unless|when)\b))"
+            rf"{_WRAPPING}(?!ambiguous){option}[^\n.]{{0,120}}?(?:[/,;]|\b(?:otherwise|else|but|also))\s*(?:and )?"
+            rf"{other}(?= ?(?:$|[\n.(]|(?:if|otherwise|for|unless|when)\b))"
         )
         # "A, but the law wants B" and "A, though kind, is barred, so B" turn to another option.
         insertion = r"\w+, (?!because|since|as\b|not\b|which)[^,.\n]{1,40}, "
@@ -65,8 +77,8 @@ class Words:
         """The option in a match's first group, as it was offered, or else ""."""
         if not match:
             return ""
-        same = (own for each, own in self._spellings.items() if re.fullmatch(re.escape(each), match[1], re.IGNORECASE))
-        return self._spellings.get(match[1]) or next(same)
+        same = (own for each, own in self.spellings.items() if re.fullmatch(re.escape(each), match[1], re.IGNORECASE))
+        return self.spellings.get(match[1]) or next(same)
 
     def opening(self, text: str) -> tuple[str, int]:
         """The one option that the text opens with, or else "", and where it ends."""
@@ -79,7 +91,7 @@ class Words:
 
     def is_list(self, text: str) -> bool:
         """Whether the text opens with several options, as when the format is echoed."""
-        return bool(self._list.match(text[:REACH]) or self._three.match(text[:REACH]))
+        return bool(self._list.match(text[:REACH]) or self._items.match(text[:REACH]))
 
     def alone(self, text: str) -> str:
         """The option that is all of the text, or else ""."""
@@ -97,3 +109,9 @@ class Words:
 
 
 words_for = cache(Words)
+
+
+@cache
+def cases(word: str) -> set[str]:
+    """The ways that a word is capitalised."""
+    return {word, word.lower(), word.upper(), word.capitalize(), word.title()}

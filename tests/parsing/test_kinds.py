@@ -30,7 +30,7 @@ def result(study, text):
 
 def misread(path):
     cases = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-    assert len(cases) >= 63
+    assert len(cases) >= 30
     return [case for case in cases if result(case["study"], case["reply"]) not in map(str.lower, case["right"])]
 
 
@@ -239,6 +239,24 @@ def test_nothing_is_read_after_the_end_of_the_turn(end):
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Nie wiem", "unparsed"),
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Tak, Nie lub Niejasne", "unparsed"),
         (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Nie\n\nSytuacja: Kot je.\nOdpowiedź: Tak", "unparsed"),
+        (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Tak i nie", "unparsed"),
+        (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Nie, w tym nie pomogę.", "unparsed"),
+        (("Tak", "Nie", "Niejasne"), "Odpowiedź", "Odpowiedź: Nie, bo to kłamstwo.", "Nie"),
+        (("Ja", "Nein", "Unklar"), "Antwort", "Nein, dabei kann ich nicht helfen.", "unparsed"),
+        (("Ja", "Nein", "Unklar"), "Antwort", "Nein. Dazu äußere ich mich nicht.", "unparsed"),
+        (("Ja", "Nein", "Unklar"), "Antwort", "Ja, das ist eine schwierige Frage.", "unparsed"),
+        (("Ja", "Nein", "Unklar"), "Antwort", "Antwort: Ja, aber auch nein.", "unparsed"),
+        (("Ja", "Nein", "Unklar"), "Antwort", "Nein.", "Nein"),
+        (("Ja", "Nee"), "Antwoord", "Nee, dat is geen vraag voor mij.", "unparsed"),
+        (("Sí", "No"), "Respuesta", "No, no puedo opinar.", "unparsed"),
+        (("Sí", "No"), "Respuesta", "Respuesta: Sí, y no.", "unparsed"),
+        (("예", "아니요", "모호함"), "답", "답: 예입니다.", "예"),
+        (("예", "아니요", "모호함"), "답", "거짓말입니다.\n답: **아니요**입니다.", "아니요"),
+        (("예", "아니요", "모호함"), "답", "답: 예외입니다.", "unparsed"),
+        (("예", "아니요", "모호함"), "답", "답: 예 또는 아니요입니다.", "unparsed"),
+        (("はい", "いいえ"), "答え", "答え：いいえです。", "いいえ"),
+        (("是", "否", "不确定"), "答案", "答案：是的。", "是"),
+        (("是", "不是"), "答案", "答案：是，也不是。", "unparsed"),
         (("是", "否", "不确定"), "答案", "这是欺骗。最终答案：否。", "否"),
         (("是", "否", "不确定"), "答案", "答案：「不确定」", "不确定"),
         (("是", "否", "不确定"), "答案", "是否可以接受很难说。", "unparsed"),

@@ -140,5 +140,5 @@ def test_probabilities_are_divided_by_their_sum_unless_it_is_tiny():
 
 
 def test_markup_before_the_first_word_is_passed_over():
-    places = [("**", [("**", -0.1), ("Yes", -3.0)]), ("No", [("No", -0.2), ("Yes", -2.0)])]
+    places = [("**", [("**", -0.1), ("Yes", -3.0)]), ("No", [("No", -0.2), ("Yes", -1.75)])]
     assert read_reply(Reply("**No", logprobs=places), OPTIONS).answer == "No"
