@@ -146,8 +146,10 @@ class Reply:
     error: str = ""
     #: How many times the request had been asked again, in place of a stored reply.
     retry: int = 0
-    #: An empty reply after which the request was sent again. It is kept, and never used.
+    #: Kept, and never used: an empty reply that was asked for again, or one from another version of the model.
     set_aside: bool = False
+    #: The fingerprint of the Python function that gave it.
+    code: str = ""
     #: The calls that the model made, in order. A reply that ends by calling a tool has the `finish` "stop".
     tool_calls: tuple[ToolCall, ...] = ()
 

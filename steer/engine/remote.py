@@ -198,6 +198,8 @@ class Sender:
             self._tally.charge(cost, entry.ceiling)
             self._ledger.settle(entry, cost, reply)
         self._throttle.succeeded((reply.input_tokens or 0) + (reply.output_tokens or 0) - tokens)
+        if reply.set_aside and self._tally.stopped:
+            raise CallError(self._tally.stopped, "fatal")
         if reply.set_aside:
             raise CallError("the reply is empty", "empty")
         self._progress.advance()

@@ -43,6 +43,9 @@ class Function(InProcess):
     def identity(self, request: Request) -> Any:
         return ["function", self.model.model, self.model.revision, self.model.params]
 
+    def accepts(self, reply: Reply) -> bool:
+        return (reply.code or self.code_of_unmarked) == self.code
+
     def check(self) -> None:
         self._check_call(list(self.model.params))
 
@@ -79,13 +82,13 @@ class Function(InProcess):
         revision = self.model.revision or ""
         if not request.reads_probs:
             if isinstance(result, str):
-                return Reply(str(result), revision=revision)
+                return Reply(str(result), revision=revision, code=self.code)
             return CallError(f"the function must return text, not {type(result).__name__}.")
         if isinstance(result, Mapping) and result and set(result) <= set(request.options):
             with suppress(TypeError, ValueError):
                 probs = {option: float(mass) for option, mass in result.items()}
                 if all(mass >= 0 for mass in probs.values()) and math.fsum(probs.values()) <= 1.001:
-                    return Reply(probs=probs, revision=revision)
+                    return Reply(probs=probs, revision=revision, code=self.code)
         return CallError(
             f"the function must return a dictionary of probabilities for {request.options} that add up to at most 1, "
             f"not {reprlib.repr(result)}."

@@ -76,7 +76,7 @@ class Store:
         with self.db.transaction(write=keep):
             if found := self.replies(key):
                 return found[0].reply.text
-            if keep and hasattr(Reply, "code") and self.db.execute(unmarked, (model.model,)).fetchone():
+            if keep and self.db.execute(unmarked, (model.model,)).fetchone():
                 self.add(key, Request(model, "", ""), Reply(code))
         return code
 
@@ -138,9 +138,7 @@ class Store:
         if id_:
             return _decode(self.db.execute("SELECT reply FROM replies WHERE id = ?", (id_,)).fetchone()[0])
         # A function's reply may be from other code than the run's.
-        found = sorted(
-            (each for each in self.replies(key) if not getattr(each.reply, "code", "")), key=attrgetter("id")
-        )
+        found = sorted((each for each in self.replies(key) if not each.reply.code), key=attrgetter("id"))
         # A reply that was given without our temperature may be one that the run had passed over.
         return next((each.reply for each in found if id_ is None or "temperature" not in each.reply.omitted), None)
 
