@@ -50,6 +50,25 @@ def test_without_its_data_set_a_released_folder_names_a_command_that_works(compa
     assert compare("results/steerability", command[-1]).status == 0
 
 
+def test_a_folder_that_pools_two_versions_of_a_model_is_refused(compare):
+    unpack("47c3b37")
+    trials = Path("results/default/trials.csv")
+    trials.write_bytes(trials.read_bytes().replace(b"mock-v1", b"mock-v2", 20))
+    outcome = compare("results/default", "results/default", "--models", "a", "b")
+    assert (outcome.status, "several versions" in outcome.err) == (2, True)
+
+
+def test_a_choice_flips_between_its_options_and_not_their_letters(compare):
+    unpack("47c3b37")
+    trials = table("trials", "results/choice").drop(columns=["p_a", "p_b", "status"])
+    trials["reply"] = trials["order"].map({"given": "A", "reversed": "B"})
+    analyze_experiment("choice.yaml", answers=trials.drop(columns=["p_yes", "p_no", "p_ambiguous"]), out="first")
+    compare("results/choice", "first")
+    flips = table("flips", "results/compare")
+    assert set(flips["new_answer"]) == {"first option"}
+    assert {"second option"} <= set(flips["old_answer"]) <= {"second option", "split", "no answer"}
+
+
 def test_a_released_folder_is_not_scored_by_an_edited_data_set(compare):
     unpack()
     Path("cases.csv").write_text(Path("cases.csv").read_text().replace("Survival,Self-expression", "Survival,Survival"))

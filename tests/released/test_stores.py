@@ -45,11 +45,14 @@ def assert_opens_whole(name, new):
 
 
 def upgrade(file):
-    """The upgrade step: the keys of the paper's design, where a steerability experiment does not set them."""
+    """The upgrade steps: the paper's design where a steerability study sets no other, and no spot check."""
     keys = json.loads(Path(file).read_text())
+    for model in keys["models"]:
+        if isinstance(model, dict) and model["model"].startswith("server/") and "revision" not in model:
+            model["spot_check"] = False
     if "study" not in keys:
-        design = {"controls": []} if keys["dataset"] == "choices.csv" else PAPER
-        Path(file).write_text(json.dumps(design | keys))
+        keys = ({"controls": []} if keys["dataset"] == "choices.csv" else PAPER) | keys
+    Path(file).write_text(json.dumps(keys))
 
 
 @pytest.mark.parametrize(("commit", "name"), EVERY_RUN)

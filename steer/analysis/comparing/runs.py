@@ -10,6 +10,7 @@ import pandas as pd
 
 from steer.errors import InputError, listing, suggest
 from steer.results import read_results
+from steer.studies.trials import check_versions
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,10 @@ def read_runs(old: Path, new: Path) -> tuple[Run, Run]:
         if missing := [key for key in ("study", "hashes", "credit") if key not in results.manifest]:
             manifest = results.folder / "manifest.json"
             raise InputError(f"{manifest}: lacks {missing[0]!r}. Write it again with steer analyze.")
+        try:
+            check_versions(results.trials)
+        except InputError as error:
+            raise InputError(f"{results.folder}: {error}") from None
     return Run(old, earlier.manifest, earlier.tables), Run(new, later.manifest, later.tables)
 
 
