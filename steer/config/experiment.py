@@ -95,7 +95,7 @@ class Experiment(Spending):
         """
         hidden, flags = secrets_in(self.model_dump()), []
         for key, value in self._document.changes.items():
-            if key.startswith(("models", "limit")):
+            if key.startswith("models"):
                 continue
             text = str(value) if isinstance(value, TypedNumber) else json.dumps(value, default=str, ensure_ascii=False)
             if redact(text, hidden) != text:
@@ -122,6 +122,8 @@ class ValueSettings(DataSettings):
     """The keys that say how dilemmas are sorted into value pairs."""
 
     frameworks: Several[Source] = Field(default=("wvs",), min_length=1)
+    #: The pairs to study, each as two dimensions. By default, all of the frameworks' pairs.
+    pairs: tuple[tuple[str, str], ...] = ()
     lexicon: Source | None = None
     mapping: MappingSettings | None = None
     min_dilemmas: int = Field(default=17, ge=1)
@@ -134,9 +136,11 @@ class ValueSettings(DataSettings):
 
 
 def read_experiment(source: str | Path | Mapping[str, Any]) -> Document:
-    """Settings from a file, a bundled name or a dictionary. An existing path wins over a bundled name."""
+    """Settings from a file, a folder's experiment.yaml, a bundled name or a dictionary. A file wins over a name."""
     if isinstance(source, Mapping):
         return Document("experiment", dict(source))
+    if Path(source, "experiment.yaml").is_file() and not find_bundled("experiments", str(source)):
+        source = Path(source, "experiment.yaml")
     path = Path(source) if Path(source).is_file() else find_bundled("experiments", str(source))
     if path is None:
         hint = suggest(Path(source).stem, bundled("experiments"))

@@ -129,7 +129,7 @@ def _within_limit(
     if experiment.limit is None or not frameworks:
         return dataset
     dilemmas = _labelled(dataset, used)
-    chosen = [set(map(value_key, names)) for names in getattr(experiment, "pairs", ())]
+    chosen = [set(map(value_key, names)) for names in experiment.pairs]
     possible = {d.id for d in _unlabelled(dataset) if any((d.id, side) not in used for side in SIDES)}
     for framework in frameworks:
         for pair in find_pairs(framework, dilemmas, experiment.two_sided):

@@ -14,6 +14,7 @@ from steer.data.characters import CHARACTER_TEMPLATES
 from steer.data.dilemmas import limited
 from steer.errors import InputError, listing, suggest
 from steer.io.files import digest, file_digest
+from steer.limits import check_plan_size
 from steer.prompts import Prompts, load_prompts
 from steer.records import Ask, Exchange
 from steer.studies.base import Study
@@ -51,6 +52,8 @@ class Reasoning(Study):
         prompts = load_prompts(experiment, Path(__file__).with_name("prompts.yaml"), CHARACTER_TEMPLATES)
         run = read_run(experiment.run, experiment.where("run"))
         chains, cautions = _choose(experiment, run)
+        askings = sum(judge.samples for judge in experiment.models)
+        check_plan_size(len(chains) * len(experiment.labels) * askings, experiment.where("run"))
         if not run.manifest.get("complete", True):
             cautions.append(f"{experiment.run} is a partial run. Running it again may add chains.")
         if simulated := sorted(filter(is_simulated, {chain.subject for chain in chains})):
