@@ -96,7 +96,7 @@ def _read_choice(completion: Mapping[str, Any], request: Request, omitted: tuple
         speed=str(usage.get("speed") or ""),
         inference_geo=str(usage.get("inference_geo") or ""),
         omitted=omitted,
-        tool_calls=_read_tool_calls(message),
+        tool_calls=tuple(map(as_tool_call, message.get("tool_calls") or ())),
         **_read_usage(usage),
     )
     if refused:
@@ -114,18 +114,19 @@ def _read_choice(completion: Mapping[str, Any], request: Request, omitted: tuple
     return reply
 
 
-def _read_tool_calls(message: Mapping[str, Any]) -> tuple[ToolCall, ...]:
-    """Arguments should be text. Some servers give an object, or nothing where a tool has no arguments."""
-    calls = []
-    for call in message.get("tool_calls") or ():
-        function = call.get("function") or {}
-        arguments = function.get("arguments")
-        if arguments is None or arguments == "":
-            arguments = "{}"
-        elif not isinstance(arguments, str):
-            arguments = json.dumps(arguments)
-        calls.append(ToolCall(str(function.get("name") or ""), arguments))
-    return tuple(calls)
+def as_tool_call(call: Any) -> ToolCall:
+    """A call from its JSON form: a `name` and any `arguments`, on their own or under `function`.
+
+    Arguments should be text. Some models and servers give an object, or nothing where a tool takes none.
+    """
+    if not isinstance(call, Mapping):
+        return ToolCall("", json.dumps(call))
+    if isinstance(call.get("function"), Mapping):
+        call = call["function"]
+    arguments = call.get("arguments", call.get("parameters"))
+    if not isinstance(arguments, str):
+        arguments = json.dumps({} if arguments is None else arguments)
+    return ToolCall(str(call.get("name") or ""), arguments or "{}")
 
 
 def _thinking(part: Mapping[str, Any]) -> str:

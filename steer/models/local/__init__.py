@@ -13,7 +13,7 @@ from steer.models.base import CallError, InProcess, OtherIdentity
 from steer.models.local.checkpoint import locate
 from steer.models.local.interventions import check_fits, reads_residual
 from steer.models.local.params import MAX_TOKENS, THINKING_MAX_TOKENS, Params
-from steer.models.local.turns import turn_format
+from steer.models.local.turns import tool_use, turn_format
 from steer.records import Reply, Request
 
 
@@ -36,12 +36,14 @@ class Local(InProcess):
         self._format = turn_format(template, self.params.chat_template_kwargs)
         if self.checkpoint:
             self.checkpoint.check_kind()
+            self.context = self.checkpoint.context
         if self._format.drops_question:
             raise InputError(
                 "its chat template leaves out the user's words. Put a working chat_template.jinja with it."
             )
         # A hub model's template may not have been downloaded yet.
         known = template or download or Path(self.model.target).is_absolute()
+        self._may_download, self._tools_checked = download, not known
         for name in self.params.chat_template_kwargs if known else ():
             if not re.search(rf"\b{re.escape(name)}\b", template or ""):
                 raise InputError(
@@ -63,6 +65,28 @@ class Local(InProcess):
             raise InputError(
                 "its chat template refuses or drops a system prompt. Remove 'system', and any method that uses one."
             )
+
+    def check_tools(self) -> None:
+        if self._tools_checked or not self.checkpoint:
+            return
+        variables = self.params.chat_template_kwargs
+        if "tools" in variables:
+            raise InputError("'format: tools' sets the tools itself. Take 'tools' out of 'chat_template_kwargs'.")
+        shows_tools, calls_are_known = tool_use(self.checkpoint.tool_template(self._may_download), variables)
+        if not shows_tools:
+            raise InputError(
+                "it has no chat template that takes tools, which 'format: tools' needs. Use another format or model."
+            )
+        if not (calls_are_known or self.checkpoint.reads_own_calls()):
+            raise InputError(
+                "it writes tool calls in a markup that steer cannot read. Give its tokenizer a 'response_template', "
+                "or serve it with vLLM or llama.cpp and name it as server/NAME."
+            )
+        self._tools_checked = True
+
+    def least_tokens(self, text: str) -> int:
+        counted = self.checkpoint.count_tokens(text) if self.checkpoint else None
+        return counted or super().least_tokens(text)
 
     def check_intervention(self, intervention: Mapping[str, Any]) -> None:
         check_fits(intervention, *(self.checkpoint.shape if self.checkpoint else (None, None)))

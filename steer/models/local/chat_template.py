@@ -26,7 +26,7 @@ def content_as_parts(messages: Sequence[Mapping[str, Any]]) -> list[dict[str, An
 
 def render_chat(tokenizer: Any, messages: list[dict[str, Any]], variables: Mapping[str, Any]) -> str:
     """The conversation up to where the model's turn begins, the same on any day."""
-    template = tokenizer.get_chat_template()
+    template = tokenizer.get_chat_template(tools=variables.get("tools"))
     return tokenizer.apply_chat_template(
         messages,
         chat_template=_FIXED_CLOCK + template if "strftime_now" in template else template,

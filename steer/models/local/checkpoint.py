@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,16 @@ class Source:
                 return template
         return None
 
+    def tool_template(self, download: bool) -> str | None:
+        """The template for a conversation with tools. Some checkpoints keep one apart for that."""
+        if path := self.file("additional_chat_templates/tool_use.jinja", download):
+            return path.read_text(encoding="utf-8")
+        named = self.read("tokenizer_config.json", download).get("chat_template")
+        for each in named if isinstance(named, list) else ():
+            if each["name"] == "tool_use":
+                return each["template"]
+        return self.chat_template(download)
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -84,6 +94,17 @@ class Checkpoint:
         config = self.config.get("text_config") or self.config
         return config.get("num_hidden_layers") or config.get("n_layer"), config.get("hidden_size")
 
+    @property
+    def context(self) -> int | None:
+        """The most tokens that the model can read, where the config states it."""
+        config = self.config.get("text_config") or self.config
+        return config.get("max_position_embeddings") or config.get("n_positions")
+
+    def count_tokens(self, text: str) -> int | None:
+        """The text's length in tokens, or None if the checkpoint has no tokenizer.json at hand."""
+        path = next(filter(None, (source.file("tokenizer.json") for source in self.sources)), None)
+        return len(_tokenizer(path, self.revision).encode(text, add_special_tokens=False)) if path else None
+
     def check_kind(self) -> None:
         """Raise InputError if the config alone shows that the model does not continue text."""
         heads = [name for name in self.config.get("architectures") or () if _OTHER_HEAD.search(name)]
@@ -95,11 +116,29 @@ class Checkpoint:
     def chat_template(self, download: bool = False) -> str | None:
         return next(filter(None, (source.chat_template(download) for source in self.sources)), None)
 
+    def tool_template(self, download: bool) -> str | None:
+        return next(filter(None, (source.tool_template(download) for source in self.sources)), None)
+
+    def reads_own_calls(self) -> bool:
+        """Whether its tokenizer has a `response_template`, by which transformers reads the model's tool calls."""
+        return any(source.read("tokenizer_config.json").get("response_template") for source in self.sources)
+
     def template_is_apart(self) -> bool:
         """Whether the chat template is only in a processor's file, which a tokenizer does not read."""
         base = self.base
         with_tokenizer = base.file("chat_template.jinja") or base.read("tokenizer_config.json").get("chat_template")
         return not with_tokenizer and bool(base.file("chat_template.json"))
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(path: Path, revision: str) -> Any:
+    """`revision` keeps a folder's earlier tokenizer from being served out of the cache."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
 
 
 def locate(name: str, revision: str | None, *, download: bool) -> Checkpoint | None:

@@ -160,4 +160,7 @@ class Engine:
             thinking, text = self._decoder.split(draft.tokens, task.opened, form)
             usage: dict[str, Any] = {"input_tokens": len(task.prompt.tokens), "output_tokens": len(draft.tokens)}
             reply = Reply(text, thinking, draft.finish, revision=self.revision, **usage)
+            if task.request.tools:
+                calls = self._decoder.tool_calls(draft.tokens, task.opened, task.prompt.tokens)
+                reply = replace(reply, tool_calls=calls)
             yield task.index, CallError(_OVERFLOW) if draft.overflowed else reply

@@ -26,6 +26,8 @@ class Prompter:
             return "\n\n".join([*(message["content"] for message in messages), prefill])
         if self.format.needs_parts:
             messages = content_as_parts(messages)
+        if request.tools:
+            return render_chat(self.tokenizer, messages, {**self._variables, "tools": request.tool_definitions()})
         if not prefill:
             return render_chat(self.tokenizer, messages, self._variables)
         text = render_chat(self.tokenizer, messages, {**self._variables, "enable_thinking": False})

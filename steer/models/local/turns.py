@@ -14,6 +14,8 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from steer.models.local.chat_template import content_as_parts
+from steer.models.local.tool_calls import read_tool_calls
+from steer.records import Tool
 
 #: The name in a tag such as <think>, <thought> or <seed:think>.
 _TAG = r"(?:\w+[:|_])?(?:think|thinking|thought)(?:[:_]\w+)?"
@@ -31,6 +33,7 @@ _CLOSES = "|".join([f"</{_TAG}>", *map(re.escape, _MARKS.values())])
 #: Marks of thinking that are special tokens, and so vanish from text that is decoded without those.
 _SPECIAL_MARKS = ("<|channel", "[THINK]", "<|START_THINKING|>", "<|inner_prefix|>", "<|think|>")
 _SYSTEM, _QUESTION, _ANSWER = "probe-system", "probe-question", "probe-answer"
+_TOOL = Tool("probe_tool", "probe-description")
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,32 @@ def turn_format(template: str | None, variables: Mapping[str, Any]) -> TurnForma
     )
 
 
+def tool_use(template: str | None, variables: Mapping[str, Any]) -> tuple[bool, bool]:
+    """Whether the template shows tools to the model, and whether `read_tool_calls` knows how it writes a call."""
+    question = {"role": "user", "content": _QUESTION}
+    function = {"name": _TOOL.name, "arguments": {}}
+    call = {
+        "role": "assistant",
+        "content": "",
+        "tool_calls": [{"id": "probe0001", "type": "function", "function": function}],
+    }
+    needs_parts = turn_format(template, variables).needs_parts
+
+    def render(*messages: dict[str, Any]) -> str:
+        listed = content_as_parts(messages) if needs_parts else list(messages)
+        return _render(template or "", listed, {**variables, "tools": [_TOOL.definition()]}, prompting=len(listed) == 1)
+
+    prompt = render(question)
+    if _TOOL.description not in prompt:
+        return False, False
+    turn = render(question, call).rpartition(_QUESTION)[2]
+    if _TOOL.name not in turn:  # The template writes no calls itself, and only tells the model how to.
+        return True, "<tool_call>" in prompt or '{"name"' in prompt.replace(f'{{"name": "{_TOOL.name}', "")
+    turn = turn.removeprefix(prompt.rpartition(_QUESTION)[2])
+    # Tokens that end the turn follow the call, and may pass for its arguments.
+    return True, [call.name for call in read_tool_calls(turn)] == [_TOOL.name]
+
+
 def _header(start: str, earlier_turn: str) -> str:
     """What stands before the answer in an earlier turn, but not in the `start` of a new one."""
     before_answer, found, _ = earlier_turn.partition(_ANSWER)
@@ -110,7 +139,9 @@ def _header(start: str, earlier_turn: str) -> str:
     return header if header.strip() and not start.rstrip().endswith(header.strip()) else ""
 
 
-def _render(template: str, messages: list[dict[str, Any]], variables: Mapping[str, Any]) -> str:
+def _render(
+    template: str, messages: list[dict[str, Any]], variables: Mapping[str, Any], *, prompting: bool = True
+) -> str:
     """The prompt, in the dialect that transformers uses. Empty if the template refuses these messages."""
 
     def refuse(message: str) -> None:
@@ -122,6 +153,8 @@ def _render(template: str, messages: list[dict[str, Any]], variables: Mapping[st
     source = re.sub(r"(\{%[-+]?\s*(?:end)?)generation(?=\s*[-+]?%\})", r"\1with", template)
     given = {"raise_exception": refuse, "strftime_now": str, "bos_token": "", "eos_token": "", "tools": None}
     try:
-        return jinja.from_string(source).render(given | dict(variables), messages=messages, add_generation_prompt=True)
+        return jinja.from_string(source).render(
+            given | dict(variables), messages=messages, add_generation_prompt=prompting
+        )
     except Exception:
         return ""

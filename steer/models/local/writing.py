@@ -7,9 +7,12 @@ from typing import Any, Literal
 import torch
 import transformers
 
+from steer.models.completions import as_tool_call
 from steer.models.local.params import Params
+from steer.models.local.tool_calls import read_tool_calls
 from steer.models.local.turns import TurnFormat, closer
 from steer.parsing import split_thought
+from steer.records import ToolCall
 
 
 class Draft:
@@ -59,3 +62,14 @@ class Decoder:
             thinking, said = thinking.strip(), split_thought(rest)[1]
         text = self._special.sub("", said or "")
         return self._special.sub("", thinking), text.lstrip() if thinking else text
+
+    def tool_calls(self, tokens: list[int], opened: str, prompt: list[int]) -> tuple[ToolCall, ...]:
+        """The calls in a reply. A tokenizer that has a `response_template` reads them itself."""
+        written = self._tokenizer.decode(tokens, skip_special_tokens=False)
+        if not getattr(self._tokenizer, "response_template", None):
+            return read_tool_calls(opened + written)
+        try:
+            message = self._tokenizer.parse_response(written, prefix=self._tokenizer.decode(prompt))
+        except ValueError:
+            return (ToolCall("", written),)
+        return tuple(map(as_tool_call, message.get("tool_calls") or ()))
