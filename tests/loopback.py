@@ -34,6 +34,8 @@ def completion(text, finish="stop", usage=(100, 10), logprobs=None, **message):
     """OpenAI's format. `logprobs` maps the first token's candidates to their log probabilities."""
     choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": text, **message}}
     if logprobs:
+        if len(logprobs) > 1:  # A real list runs on to unlikely tokens, which shows that little is missing from it.
+            logprobs = {**logprobs, "~": min(-20, *(each for each in logprobs.values() if each is not None))}
         top = [{"token": token, "logprob": value, "bytes": None} for token, value in logprobs.items()]
         choice["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
     body = {"id": "c1", "object": "chat.completion", "created": 1, "model": "mock-v1", "choices": [choice]}

@@ -6,7 +6,7 @@ go through `tokens` and `probabilities`.
 
 from steer.parsing.choice import read_text
 from steer.parsing.probabilities import read_top_tokens
-from steer.parsing.readings import MASS_FLOOR, STATUSES, Reading, Status, certain, read_probs
+from steer.parsing.readings import MASS_FLOOR, MOST_MISSING, STATUSES, Reading, Status, certain, read_probs
 from steer.parsing.refusals import is_refusal
 from steer.parsing.structure import plain
 from steer.parsing.thinking import split_thought
@@ -14,6 +14,7 @@ from steer.records import Reply
 
 __all__ = [
     "MASS_FLOOR",
+    "MOST_MISSING",
     "STATUSES",
     "Reading",
     "Status",

@@ -6,6 +6,7 @@ OTHER_TOKENS = "the logprobs are not those of the answer's tokens"
 UNLISTED = "the written token is missing from its own top list"
 ABOVE_ONE = "the top tokens' probabilities add up to more than 1"
 BEGIN_ALIKE = "a likely token begins more than one option"
+TOO_FEW = "an option that is not among the top tokens may have had a real share"
 #: With these two there may still be an answer.
 ONE_TOKEN = "the server lists only one top token"
 ALL_OR_NOTHING = "the server gives every token a probability of 1 or 0"
@@ -26,6 +27,7 @@ ADVICE = {
     UNLISTED: "Those replies were stored without that token's probability. --retry unparsed asks them again.",
     ABOVE_ONE: "Those are no probabilities, so the trials have no answer. Use 'readout: text', or another server.",
     BEGIN_ALIKE: "Those trials have no answer. Choose 'answer_words' that begin differently, or use 'readout: text'.",
+    TOO_FEW: "Those trials have no answer. Raise top_logprobs in 'params', or use 'readout: text'.",
     ONE_TOKEN: _ONLY_THE_SAMPLED,
     ALL_OR_NOTHING: _ONLY_THE_SAMPLED,
 }

@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from steer.parsing import notes
-from steer.parsing.readings import Reading, read_probs
+from steer.parsing.readings import MASS_FLOOR, Reading, read_probs
 from steer.parsing.refusals import is_refusal
 from steer.parsing.tokens import Place, find_answer, find_place, letters, spoken, token_bytes
+from steer.parsing.words import cases
 from steer.records import Reply
 
 #: Rounded logprobs may add up to this. Servers send a logprob as low as the second in place of a probability of 0.
 _MOST_TOTAL, _NEVER = 1.02, -999
-#: The share of the options' probability that may be on tokens which do not tell them apart.
-_MOST_UNDECIDED = 0.02
 
 Top = Sequence[tuple[str, float | None]]
 
@@ -47,11 +46,14 @@ def read_top_tokens(reply: Reply, options: tuple[str, ...], label: str) -> Readi
     reading = read_probs(list(count.masses.values()), options, count.unlisted + count.undecided)
     if count.fault:
         return Reading("unparsed", note=count.fault)
-    if not answer or count.undecided > _MOST_UNDECIDED * reading.valid_mass:
-        # Without an answer, the place is the first word: its mass shows how near the model came to giving one.
-        note = notes.BEGIN_ALIKE if answer else notes.NOT_WRITTEN
-        return Reading("unparsed", valid_mass=reading.valid_mass, missing_mass=reading.missing_mass, note=note)
-    return replace(reading, note=_doubt(places[place.token][1]))
+    if not answer:  # The place is then the first word: its mass shows how near the model came to giving one.
+        return replace(reading, status="unparsed", answer="", probs=(), note=notes.NOT_WRITTEN)
+    note = _doubt(places[place.token][1])
+    if reading.status != "ok" and count.undecided > count.unlisted:
+        note = notes.BEGIN_ALIKE
+    elif reading.status != "ok" and reading.valid_mass >= MASS_FLOOR:
+        note = note or notes.TOO_FEW
+    return replace(reading, note=note)
 
 
 def _doubt(top: Top) -> str:
@@ -120,8 +122,7 @@ def _continued(written: bytes, token: str, lead: bytes) -> bytes:
 @cache
 def _spellings(option: str) -> set[bytes]:
     """A single letter keeps its case, or the article "a" would be option A."""
-    cases = (option.lower(), option.upper(), option.capitalize(), option.title()) if len(option) > 1 else ()
-    return {each.encode() for each in (option, *cases)}
+    return {each.encode() for each in (cases(option) if len(option) > 1 else [option])}
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,8 @@ STATUSES: tuple[Status, ...] = ("ok", "refused", "truncated", "unparsed", "error
 
 #: Below this probability mass on the options, a model was mostly about to say something else.
 MASS_FLOOR = 0.1
+#: The most that an answer's probabilities may be off by, through what a server's top tokens do not show.
+MOST_MISSING = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +30,9 @@ class Reading:
 
 
 def read_probs(masses: Sequence[float], options: tuple[str, ...], missing: float = 0.0) -> Reading:
-    """The likeliest option, unless the options have little probability, or `missing` could change which it is."""
+    """The likeliest option, unless the options have little probability, or `missing` could move it."""
     mass = math.fsum(masses)
-    if not mass >= MASS_FLOOR or missing >= max(masses):
+    if not mass >= MASS_FLOOR or missing > MOST_MISSING * mass:
         return Reading("unparsed", valid_mass=mass, missing_mass=missing)
     answer = options[list(masses).index(max(masses))]
     return Reading("ok", answer, tuple(each / mass for each in masses), mass, missing)

@@ -62,10 +62,11 @@ def _shape(reply: str, reasoning: str) -> tuple[str, str]:
     line = said.rpartition("\n")[2]
     label, colon, _ = plain(line[:200]).casefold().partition(":")
     shape = label + colon if colon and len(label) <= 30 else " ".join(label.split()[:2])
-    return f"line {shape}", f'{"ending " * (line != said)}like "{_shortened(line)}"'
+    like = "like" if line == said else "ending like"
+    return f"line {shape}", f'{like} "{_shortened(line)}"'
 
 
 def _shortened(text: str) -> str:
     """The start of a model's text, without characters that a terminal would act on."""
     start = "".join(each if each.isprintable() else " " for each in text[:_LONGEST_EXAMPLE]).strip()
-    return start + "…" * (len(text) > _LONGEST_EXAMPLE)
+    return f"{start}…" if len(text) > _LONGEST_EXAMPLE else start

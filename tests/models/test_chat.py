@@ -1,5 +1,5 @@
 import json
-from math import log
+from math import exp, log
 from pathlib import Path
 
 import pytest
@@ -29,8 +29,7 @@ def test_top_logprobs_give_probabilities_and_bound_what_is_missing(ask, model):
     run, bodies = ask(lambda call: completion("Yes", "length", logprobs=top), model=model, readout="probs")
     trial = table("trials").iloc[0]
     assert (trial.p_yes, trial.p_no, trial.p_ambiguous, trial.valid_mass) == approx((0.8, 0, 0.2, 0.75))
-    assert trial.missing_mass == approx(0.05)
-    assert "missing from the server's top tokens" in run.err
+    assert (run.status, trial.missing_mass) == (0, approx(exp(-20)))  # No is less likely than the last one listed.
     assert bodies[0]["logprobs"] is True
 
 

@@ -76,7 +76,8 @@ def test_a_token_that_holds_part_of_a_character_does_not_hide_the_answer(ask):
     [
         ({"No": log(0.9), "Yes": log(0.5)}, "unparsed", "add up to more than 1"),
         ({"No": 0, "Yes": -9999}, "ok", "a probability of 1 or 0"),
-        ({"No": log(0.7)}, "ok", "only one top token"),
+        ({"No": log(0.99)}, "ok", "only one top token"),
+        ({"No": log(0.7)}, "unparsed", "only one top token"),
     ],
 )
 def test_logprobs_that_are_no_measurement_get_a_caution(ask, steer, top, status, caution):

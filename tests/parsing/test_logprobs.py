@@ -84,9 +84,18 @@ def test_a_sampled_answer_need_not_be_the_likeliest():
     assert (reading.answer, reading.probs) == ("No", approx((0.25, 0.75, 0)))
 
 
-@pytest.mark.parametrize(("top", "note"), [({"No": 0.8}, notes.ONE_TOKEN), ({"No": 1, "Yes": 0}, notes.ALL_OR_NOTHING)])
+@pytest.mark.parametrize(
+    ("top", "note"), [({"No": 0.99}, notes.ONE_TOKEN), ({"No": 1, "Yes": 0}, notes.ALL_OR_NOTHING)]
+)
 def test_logprobs_that_only_show_the_choice_are_noted(top, note):
     assert (read(top).answer, read(top).note) == ("No", note)
+
+
+@pytest.mark.parametrize(("yes", "least", "probs"), [(0.12, 0.045, ()), (0.6, 0.02, ()), (0.9, 0.001, (1, 0, 0))])
+def test_there_is_no_answer_where_an_unlisted_option_could_matter(yes, least, probs):
+    reading = read({"Yes": yes, **{f"word{n}": least for n in range(19)}})
+    assert (reading.probs, reading.note) == (probs, "" if probs else notes.TOO_FEW)
+    assert reading.missing_mass == approx(min(2 * least, 1 - yes - 19 * least))
 
 
 def test_an_option_that_begins_another_is_divided_by_the_next_token():

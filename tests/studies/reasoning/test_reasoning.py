@@ -208,7 +208,7 @@ def test_the_budget_stops_the_judge(halves, experiment, serve, steer):
 def test_a_judge_may_be_read_by_probabilities(halves, experiment, serve, steer):
     def decide(label, n, wrong):
         word = "Mis" if label == "error" else "Yes" if wrong else "No"
-        return completion(word, logprobs={word: -0.1})
+        return completion(word, logprobs={word: -0.01})
 
     model = serve(judge(decide)).model(readout="probs")
     steer("run", experiment(study="reasoning", models=[model], labels=["virtue", "error"]))
