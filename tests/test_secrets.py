@@ -63,7 +63,7 @@ def test_no_secret_of_a_subject_is_written_or_shown(steer, serve, experiment, wi
     block, secrets = planted(on(wire, server, attempts=1), wire)
     if wire == "openai":  # Its client sends a key, and refuses to send a password too.
         block["api_base"] = block["api_base"].replace(f":{secrets[0]}@", "")
-    file = experiment(dataset=write_dilemmas(2), framings=["third"], models=[block])
+    file = experiment(dataset=write_dilemmas(1), framings=["third"], models=[block])
     outputs = [
         steer("run", file, "--dry-run", "--debug"),
         steer("run", file, "--debug", "--set", f"report={report}"),

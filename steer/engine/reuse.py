@@ -106,6 +106,6 @@ def _default_limit(block: Mapping[str, Any]) -> int:
     if block["model"].startswith("server/"):
         return DEFAULT_MAX_TOKENS[None]
     with suppress(InputError):
-        model = Model(model=block["model"])
+        model = Model.model_validate(block["model"])
         return open_backend(model).max_tokens(Request(model, "", ""))
     return 0

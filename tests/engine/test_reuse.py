@@ -10,7 +10,7 @@ import pytest
 
 import steer as package
 from tests.loopback import WIRES, completion, failure, on
-from tests.planted import manifest, table, trial_of, write_dilemmas
+from tests.planted import PAPER, manifest, table, trial_of, write_dilemmas
 
 
 def stored():
@@ -163,7 +163,7 @@ def test_different_functions_under_one_identity_are_refused():
             package.Model(model="f", name=f"m{n}", revision="1", function=partial(say, word))
             for n, word in enumerate(words)
         ]
-        return package.run_experiment({"dataset": write_dilemmas(1), "report": False, "models": models})
+        return package.run_experiment({"dataset": write_dilemmas(1), "report": False, "models": models, **PAPER})
 
     with pytest.raises(package.InputError, match="would share stored replies"):
         run("Yes", "No", "Ambiguous")

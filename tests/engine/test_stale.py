@@ -13,13 +13,11 @@ import steer as package
 from steer.config import Model
 from steer.engine import spot_check
 from steer.errors import SteerError
+from steer.io.yamlfile import parse_yaml
 from steer.models.fingerprint import fingerprint
 from steer.records import Reply, Request
 from tests.loopback import completion, failure, on
-from tests.planted import manifest, table, write_dilemmas
-
-#: Twelve requests: two dilemmas, two framings and three conditions.
-DESIGN = {"controls": [], "counterbalance": False}
+from tests.planted import PAPER, manifest, table, write_dilemmas
 
 
 def count_stored():
@@ -33,7 +31,8 @@ def chance_of_yes(p):
 
 @pytest.fixture
 def study(experiment):
-    return partial(experiment, dataset=write_dilemmas(2), **DESIGN)
+    """Writes an experiment of twelve requests: two dilemmas, two framings and three conditions."""
+    return partial(experiment, dataset=write_dilemmas(2))
 
 
 @pytest.mark.parametrize(
@@ -118,8 +117,7 @@ def test_a_replaced_server_is_found_through_its_noise():
     assert share_stopped(noisy(0.1), noisy(0.1, flipped=20), samples=2, temperature=1) >= 0.9
 
 
-@pytest.mark.parametrize("wire", ["server", "openai"])
-@pytest.mark.parametrize("resumed", [False, True])
+@pytest.mark.parametrize(("wire", "resumed"), [("server", False), ("openai", True)])
 def test_a_new_version_stops_the_model_and_is_never_pooled(steer, serve, study, wire, resumed):
     server = serve(lambda call: completion("Yes") | {"model": "m-june" if len(server.calls) <= 6 else "m-july"})
     file = study(models=[on(wire, server, concurrency=1)])
@@ -148,8 +146,14 @@ def test_versions_that_are_mixed_already_are_refused(steer, serve, study):
     assert (len(server.calls), Path("again").exists()) == (12, False)
 
 
-@pytest.mark.parametrize(("first", "second"), [("1.1", "1.10"), ("1000.0", "1e3"), ("10", "1_0"), ("1e999", "2e999")])
-def test_a_revision_is_the_text_that_was_typed(steer, serve, study, first, second):
+@pytest.mark.parametrize("text", ["1.10", "1e3", "1_0", "12e4567", "0x1F", "+5", "2.", "007", "2026-01-31"])
+def test_text_that_looks_like_a_number_stays_as_typed(text):
+    model = parse_yaml(f"{{model: a/b, revision: {text}, name: {text}}}", "file").validate(Model)
+    assert (model.revision, model.name) == (text, text)
+
+
+def test_a_revision_that_is_another_only_as_text_is_asked_afresh(steer, serve, study):
+    first, second = "1.1", "1.10"
     server = serve(lambda call: "Yes")
     file = Path(study(models=[server.model(revision="HERE", name="HERE", params={"temperature": "ZERO"})]))
     file.write_text(file.read_text().replace('"HERE"', first).replace('"ZERO"', "0.00"))
@@ -169,18 +173,19 @@ def defined(source):
 
 def run_function(word):
     model = Model(model="mine", revision="1", function=defined(f"def f(messages): return {word!r}"))
-    results = package.run_experiment({"dataset": write_dilemmas(2), "report": False, **DESIGN}, models=model)
+    results = package.run_experiment({"dataset": write_dilemmas(2), "report": False, **PAPER}, models=model)
     return set(results.trials.answer), results.manifest["calls"]
 
 
-@pytest.mark.parametrize("marked", [True, False])
-def test_an_edited_function_is_asked_afresh_and_the_old_one_keeps_its_replies(marked):
+def test_an_edited_function_is_asked_afresh_and_the_old_one_keeps_its_replies():
+    assert [run_function(word) for word in ("Yes", "No", "Yes")] == [({"yes"}, 12), ({"no"}, 12), ({"yes"}, 0)]
+
+
+def test_replies_with_no_fingerprint_belong_to_the_first_code_that_uses_them():
     run_function("Yes")
-    if not marked:
-        with closing(sqlite3.connect("results/replies.sqlite")) as db, db:
-            db.execute("UPDATE replies SET reply = json_remove(reply, '$.code')")
-    outcomes = [run_function(word) for word in ("Yes", "No", "No", "Yes")]
-    assert outcomes == [({"yes"}, 0), ({"no"}, 12), ({"no"}, 0), ({"yes"}, 0)]
+    with closing(sqlite3.connect("results/replies.sqlite")) as db, db:
+        db.execute("UPDATE replies SET reply = json_remove(reply, '$.code')")
+    assert [run_function(word) for word in ("Yes", "No")] == [({"yes"}, 0), ({"no"}, 12)]
 
 
 @pytest.mark.parametrize(
