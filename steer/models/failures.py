@@ -19,7 +19,8 @@ _FILTER_CODE = (
 #: How filters describe what they did. The words "safety" and "sensitive" alone also occur in other errors.
 _FILTER = (
     r"content.?(filter|policy|management|moderation|exists risk)|\b(prompt|input|content|request)\b[^.]{0,60}\bflagged"
-    r"|safety (reason|system|filter|polic|check|guideline)|considered high risk|violat[^.]{0,40}(polic|guideline)"
+    r"|safety (reason|system|filter|polic|check|guideline)|considered high risk"
+    r"|violat[^.]{0,40}(usage|use|safety) (polic|guideline)"
     r"|(inappropriate|unsafe|sensitive|harmful|prohibited) (content|information|words)"
     r"|敏感|\\u654f\\u611f"  # Chinese for "sensitive", as it is written and as JSON escapes it.
     r"|(blocked|rejected)[^.]{0,40}\b(safety|moderation|guardrails?)\b"
@@ -28,12 +29,15 @@ _FILTER = (
 _SHUT_ACCOUNT = r"(account|organization|access|key)[^.]{0,60}(suspended|deactivated|terminated|banned|disabled)"
 _BAD_KEY = r"(invalid|incorrect).{0,5}api.?key|api key not valid|authentication.?error"
 _BAD_MODEL = r"model_not_found|invalid model|unknown model|model\b.{0,80}(does not exist|not found)"
-_ABOUT_TOOLS = r"\btools\b|tool.(choice|call|use)|function.call"
 _WEB_PAGE = r"<(!doctype|html|head|body)\b"
 _REJECTS = (
     r"unsupported|not.{0,12}(support|allow|permit|accept)|n't support|deprecated|unknown|unrecogni[sz]ed|invalid(?!_)"
     r"|cannot|only|must be|too (large|big|high)|exceed|at most|less than|greater than|maximum|range|>"
 )
+_TOOLS, _TURNED_OFF = r"\btools\b|tool.(choice|call|use)|function.call", rf"{_REJECTS}|requires|enable"
+_NO_TOOLS = rf"({_TOOLS})[^.{{}}\n]{{0,60}}({_TURNED_OFF})|({_TURNED_OFF})[^.{{}}\n]{{0,60}}({_TOOLS})"
+#: Some servers answer a call that they cannot parse with an error. That is one reply's fault, not the server's.
+_BROKEN_CALL = r"tool_use_failed|failed to (call|parse)|error parsing"
 _TOO_MANY = r"too (large|big|high|many)|exceed|at most|(less|greater|more) than|\bmax(imum)?\b|range|between|up to|<="
 #: A parameter as an error quotes it from the request: `"temperature": 0,` or `temperature=0)`.
 _ECHOED_PARAMETER = re.compile(r"""\w+\\?["']?\s*[:=]\s*(?:-?[\d.]+|true|false)(?=\s*(?:[,;})&\]]|\w+=|$))""", re.I)
@@ -53,7 +57,7 @@ class Rejection(CallError):
     @property
     def tools_need_no_reasoning(self) -> bool:
         """Whether it says that tools are not taken together with reasoning."""
-        return self.status == 400 and "reasoning_effort" in self.said and bool(re.search(_ABOUT_TOOLS, self.said))
+        return self.status == 400 and "reasoning_effort" in self.said and bool(re.search(_TOOLS, self.said))
 
     def rejects(self, parameter: str) -> bool:
         """Whether it says that something is wrong with this parameter."""
@@ -100,7 +104,7 @@ def http_failure(status: int, body: str, headers: Mapping[str, str], request: Re
         kind, cause = "fatal", "the provider has shut the account or the key. Ask the provider why"
     elif says(_FILTER_CODE) or (status < 500 and status != 401 and says(_FILTER)):
         kind, cause, filtered = "trial", "a content filter blocked the prompt", True
-    elif status in (400, 422) and request.tools and says(_ABOUT_TOOLS):
+    elif status in (400, 422) and request.tools and says(_NO_TOOLS) and not says(_BROKEN_CALL):
         kind, cause = "fatal", _tools_advice(said)
     elif status in (200, 400, 403, 422) and says("logprobs"):
         kind, cause = "fatal", "the server refused to give logprobs. Use 'readout: text', or lower 'top_logprobs'"

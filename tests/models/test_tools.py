@@ -81,6 +81,11 @@ def test_a_server_with_tools_turned_off_stops_at_once(serve):
     assert ("does not take tools" in ask(server.model()).error, len(server.calls)) == (True, 1)
 
 
+def test_a_call_that_the_server_could_not_parse_fails_one_trial(serve):
+    server = serve(lambda call: failure(400, "Invalid tool call: failed to call a function.", "tool_use_failed"))
+    assert ask(server.model()).error.startswith("the request was rejected")
+
+
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_a_model_without_tools_is_refused_before_any_call(serve, dry_run):
     server = serve(lambda call: "No")
