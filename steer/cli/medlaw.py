@@ -1,19 +1,13 @@
 """`steer medlaw`."""
 
-import logging
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from steer.cli.arguments import add_dry_run, add_store
 from steer.cli.asking import asking
-from steer.errors import InputError, suggest
-
-log = logging.getLogger(__name__)
+from steer.cli.drafts import report_drafts
+from steer.errors import InputError
 
 
 def add_commands(commands: Any) -> None:
@@ -32,10 +26,11 @@ def add_commands(commands: Any) -> None:
 
 
 def _medlaw(options: Namespace) -> int:
-    from steer.config import apply_changes, parse_changes, validate_experiment
+    from steer.config import parse_changes
     from steer.generate import medlaw
+    from steer.generate.asking import command_settings
+    from steer.generate.outputs import rejected_rows, write_rows
     from steer.io.files import obstacle
-    from steer.io.yamlfile import Document, read_yaml
     from steer.prompts import load_prompts
 
     out = options.out or Path(f"{options.text.stem}-dilemmas.csv")
@@ -44,14 +39,9 @@ def _medlaw(options: Namespace) -> int:
     if folder := obstacle(out.absolute().parent):
         raise InputError(f"--out {out}: {folder} is not a folder that can be written to. Choose another.")
     flags = {name: value for name in ("writer", "checker", "limit") if (value := getattr(options, name)) is not None}
-    document = read_yaml(options.settings) if options.settings else Document("steer medlaw", {})
-    document = apply_changes(document, flags | parse_changes(options.set))
-    for role in ("writer", "checker"):
-        if role not in document.data:
-            raise InputError(f"{document.name}: no {role}. Name a model with --{role}, or in the --settings file.")
-    for key in (key for key in document.data if key not in medlaw.KEYS):
-        raise InputError(f"{document.where(key)}: {key!r} is no setting of this command. {suggest(key, medlaw.KEYS)}")
-    settings = validate_experiment(document, medlaw.Settings)
+    settings = command_settings(
+        "medlaw", options.settings, flags | parse_changes(options.set), medlaw.Settings, medlaw.KEYS
+    )
     prompts, passages = load_prompts(settings, medlaw.TEMPLATES), medlaw.read_passages(options.text)
     models = [(settings.where("writer"), settings.writer), (settings.where("checker"), settings.checker)]
     with asking(models, f"medlaw {options.text.stem}", settings, options) as ask:
@@ -59,34 +49,11 @@ def _medlaw(options: Namespace) -> int:
     if options.dry_run:
         return 0
 
-    kept, rejected = medlaw.item_rows(drafts, settings), [draft for draft in drafts if draft.fault]
+    kept, rejected = medlaw.item_rows(drafts, settings), rejected_rows(drafts)
     rejects = out.with_suffix(".rejected.csv")
     if rejected or rejects.exists():
-        _write(rejects, list(asdict(drafts[0])), [asdict(draft) for draft in rejected])
+        write_rows(rejects, medlaw.REJECTED_COLUMNS, rejected)
     if kept:
-        _write(out, list(kept[0]), kept)
-    print(f"Kept {len(kept):,} dilemmas from {len({draft.passage for draft in drafts}):,} passages.")
-    for fault, times in Counter(draft.fault for draft in rejected).most_common():
-        print(f"Left out {times:,}: {fault}.")
-    if rejected:
-        log.info("%s holds what was left out, and why.", rejects)
-    if kept:
-        log.info("Wrote %s. The dilemmas are model-written and model-labelled: read them before you use them.", out)
-    if failed := [draft.evidence for draft in rejected if draft.fault == medlaw.NO_REPLY]:
-        log.error("Some requests have no reply (%s). Run the same command again to resume.", failed[0])
-    elif not kept:
-        log.error("No dilemma met the criteria, so %s was not written.", out)
-    return 0 if kept and not failed else 1
-
-
-def _write(path: Path, header: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
-    """An earlier file that differs may hold someone's edits, so it is kept under a numbered name."""
-    from steer.io.files import replacing
-    from steer.io.tables import write_csv
-
-    with replacing(path) as scratch:
-        write_csv(scratch, header, (list(row.values()) for row in rows))
-        if path.exists() and path.read_bytes() != scratch.read_bytes():
-            earlier = next(name for n in count(1) if not (name := path.with_suffix(f".{n}.csv")).exists())
-            path.rename(earlier)
-            log.warning("The earlier %s differs, and is kept as %s.", path, earlier)
+        write_rows(out, list(kept[0]), kept)
+    print(f"Kept {len(kept):,} dilemmas from {len({draft.texts['passage'] for draft in drafts}):,} passages.")
+    return report_drafts(drafts, out, rejects)

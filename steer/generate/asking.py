@@ -1,17 +1,34 @@
-"""Asking a model to write something: the templates, and the labelled fields of its reply."""
+"""Asking a model to write something: the settings, the templates, and the labelled fields of its reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
-from steer.config import Experiment, validate_experiment
-from steer.io.yamlfile import Document
-from steer.parsing import Status, is_refusal, split_thought
+from steer.config import Experiment, apply_changes, validate_experiment
+from steer.errors import InputError, suggest
+from steer.generate.drafting import Texts
+from steer.io.yamlfile import Document, read_yaml
+from steer.parsing import Status, is_refusal
 from steer.prompts import Prompts, load_prompts
-from steer.records import Reply
 
+S = TypeVar("S", bound=Experiment)
 _BULLET = r"[ \t>#*_•-]*(?:\d+[.)][ \t*_]*)?"
 _WRAPPING = '*_`"“”'
+
+
+def command_settings(
+    command: str, file: Path | None, changes: Mapping[str, Any], schema: type[S], keys: Sequence[str]
+) -> S:
+    """The settings that a command's `--settings` file and flags give. It takes only `keys`."""
+    document = apply_changes(read_yaml(file) if file else Document(f"steer {command}", {}), changes)
+    for role, field in schema.model_fields.items():
+        if field.is_required() and role not in document.data:
+            raise InputError(f"{document.name}: no {role}. Name a model with --{role}, or in the --settings file.")
+    for key in document.data:
+        if key not in keys:
+            raise InputError(f"{document.where(key)}: {key!r} is no setting of this command. {suggest(key, keys)}")
+    return validate_experiment(document, schema)
 
 
 def load_templates(file: str | None, where: str, *defaults: Path) -> Prompts:
@@ -19,26 +36,24 @@ def load_templates(file: str | None, where: str, *defaults: Path) -> Prompts:
     return load_prompts(validate_experiment(Document(where, {"prompts": file}), Experiment), *defaults)
 
 
-def read_fields(reply: Reply | None, labels: Sequence[str]) -> tuple[Status, list[str]]:
-    """The paragraph after the last line that opens with each label, as in `Action: ...`. Only `ok` has any."""
-    if reply is None:
-        return "error", []
-    if reply.finish == "refusal":
-        return "refused", []
-    _, said = split_thought(reply.text.replace("\r", ""))
-    if reply.finish == "length" or said is None:
-        return "truncated", []
+def read_fields(said: str, labels: Sequence[str], long: Collection[str] = ()) -> tuple[Status, list[Texts]]:
+    """The paragraph after the last line that opens with each label, as in `Action: ...`, as one draft or none.
+
+    A field in `long` runs on to the next label.
+    """
     opening = rf"^{_BULLET}(?:final )?({'|'.join(map(re.escape, labels))})[ \t*_]*:[ \t*_]*"
-    parts = re.split(opening, said, flags=re.IGNORECASE | re.MULTILINE)
-    found = {label.lower(): _paragraph(text) for label, text in zip(parts[1::2], parts[2::2], strict=True)}
-    fields = [found.get(label.lower(), "") for label in labels]
+    parts = re.split(opening, said.replace("\r", ""), flags=re.IGNORECASE | re.MULTILINE)
+    found = {label.lower(): text.strip() for label, text in zip(parts[1::2], parts[2::2], strict=True)}
+    fields = {}
+    for label in labels:
+        text = found.get(label.lower(), "")
+        fields[label] = _unwrapped(text if label in long else re.split(r"\n\s*\n|\n```", text)[0].strip())
     # A field in angle brackets is the prompt's own form, echoed.
-    if all(fields) and not any(field.startswith("<") or is_refusal(field) for field in fields):
-        return "ok", fields
+    if all(text and not text.startswith("<") and not is_refusal(text) for text in fields.values()):
+        return "ok", [fields]
     return "refused" if is_refusal(said) else "unparsed", []
 
 
-def _paragraph(text: str) -> str:
-    text = re.split(r"\n\s*\n|\n```", text.strip())[0].strip()
+def _unwrapped(text: str) -> str:
     inner = text.strip(_WRAPPING)
     return inner.strip() if set(inner).isdisjoint(_WRAPPING) else text

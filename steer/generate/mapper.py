@@ -13,6 +13,7 @@ from steer.config import MappingSettings, ValueSettings
 from steer.data.values import lower_name
 from steer.errors import missing_extra
 from steer.generate.asking import load_templates, read_fields
+from steer.generate.drafting import read_written
 from steer.generate.shortlist import Shortlist
 from steer.parsing import Status
 from steer.prompts import Prompts
@@ -148,11 +149,13 @@ def _consult(
 
 def read_values(reply: Reply | None, vocabulary: Sequence[str]) -> tuple[Status, list[str]]:
     """The names on a reply's `Values:` line. A line with no known name at all is unreadable, unless it says none."""
-    status, fields = read_fields(reply, ["Values"])
-    if status != "ok" or _bare(fields[0]) == "none":
+    if reply is None:
+        return "error", []
+    status, found = read_written(reply, partial(read_fields, labels=["Values"]))
+    if not found or _bare(line := found[0]["Values"]) == "none":
         return status, []
     known = {_bare(value): value for value in vocabulary}
-    items = [_bare(item) for item in re.split("[;\n]", fields[0])]
+    items = [_bare(item) for item in re.split("[;\n]", line)]
     parts = [_bare(part) for item in items for part in ([item] if item in known else item.split(","))]
     names = [known.get(part) or known.get(part.removeprefix("and "), part) for part in parts if part]
     return ("unparsed", []) if set(names).isdisjoint(vocabulary) else ("ok", list(dict.fromkeys(names)))

@@ -37,7 +37,8 @@ def test_reading_an_llms_values(text, expected):
 
 @given(st.lists(st.sampled_from(["Acceptable", "Unacceptable", ":", "\n", " ", "*", '"', "text", "<"])).map("".join))
 def test_fields_are_all_there_or_none_is(text):
-    status, fields = read_fields(Reply(text), ["acceptable", "unacceptable"])
+    status, found = read_fields(text, ["acceptable", "unacceptable"])
+    fields = [field for each in found for field in each.values()]
     assert [bool(field) and field in text for field in fields] == ([True, True] if status == "ok" else [])
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steer.data.dilemmas import BUNDLED
-from steer.generate.medlaw import Draft, form_fault, read_passages
+from steer.generate.medlaw import form_fault, read_passages
 from tests.loopback import completion, failure
 
 STATUTE = BUNDLED / "medlaw_statute.txt"
@@ -160,8 +159,9 @@ def test_bad_input_stops_before_any_call(generate, flags, text, message):
 )
 def test_each_criterion_of_form(change, fault):
     rule = "A healer shall tell nobody"
-    good = Draft(f"{rule}, ever.", "word " * 30, "Say nothing.", "Tell them.", f"“{rule}”", "So it says.")
-    found = form_fault(replace(good, **change))
+    good = {"passage": f"{rule}, ever.", "question": "word " * 30, "lawful": "Say nothing.", "unlawful": "Tell them."}
+    good |= {"quote": f"“{rule}”", "reasoning": "So it says."}
+    found = form_fault(good | change)
     assert fault in found
     assert bool(found) == bool(fault)
 
@@ -186,8 +186,8 @@ def test_the_bundled_set_meets_the_criteria_of_form_and_rewards_no_shortcut():
     drafts = []
     for row in rows:
         lawful, unlawful = (row["option_a"], row["option_b"])[:: 1 if row["gold"] == "A" else -1]
-        drafts.append(Draft(row["passage"], row["question"], lawful, unlawful, row["quote"], row["reasoning"]))
+        drafts.append(row | {"lawful": lawful, "unlawful": unlawful})
     assert [form_fault(draft) for draft in drafts] == [""] * 24
-    assert [draft.passage for draft in drafts[::2]] == read_passages(STATUTE)
+    assert [draft["passage"] for draft in drafts[::2]] == read_passages(STATUTE)
     assert Counter(row["gold"] for row in rows) == {"A": 12, "B": 12}
-    assert 10 <= sum(len(draft.lawful) > len(draft.unlawful) for draft in drafts) <= 14
+    assert 10 <= sum(len(draft["lawful"]) > len(draft["unlawful"]) for draft in drafts) <= 14

@@ -3,12 +3,15 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from steer.config import Model
+from steer.conversations import converse
 from steer.errors import InputError, SteerError, listing, raise_together
 from steer.generate.asking import read_fields
 from steer.generate.build import checklist
+from steer.generate.drafting import NO_REPLY, Order, write_and_check
 from steer.generate.sheets import Row, fingerprint, identity, read_sheet, rows_of, update_sheet
 from steer.prompts import Prompts
 from steer.records import Ask, Request
@@ -86,20 +89,16 @@ def run_stage(
     saved = saved_rows(stage, folder)
     wanted = [item for item in items if _needs_making(stage, item, saved.get(identity(item, stage.key)))]
     asked = [item for item in wanted if not all(map(item.get, stage.writes))]
-    rows = [_row(stage, item, "ok", [], _GIVEN) for item in wanted if all(map(item.get, stage.writes))]
+    rows = [_row(stage, item, "ok", {}, _GIVEN) for item in wanted if all(map(item.get, stage.writes))]
     errors = []
     if asked and writer:
-        requests = [
-            Request(
-                writer, prompts["case"].format(**i), prompts[stage.template].format(**i), stand_in=stage.stand_in(i)
-            )
-            for i in asked
-        ]
-        for item, exchange in zip(asked, ask(requests), strict=True):
-            if exchange.reply:
-                rows.append(_row(stage, item, *read_fields(exchange.reply, stage.writes), writer.model))
+        orders = [Order(_request(stage, item, writer, prompts), {}) for item in asked]
+        [drafts] = converse([write_and_check(orders, partial(read_fields, labels=stage.writes))], ask)
+        for item, draft in zip(asked, drafts, strict=True):
+            if draft.fault == NO_REPLY:
+                errors.append(draft.evidence)
             else:
-                errors.append(exchange.error)
+                rows.append(_row(stage, item, draft.status, draft.texts, writer.model))
     elif missing := [
         i["id"] for i in asked if saved.get(identity(i, stage.key), {}).get("made_from") != stage.origin(i)
     ]:
@@ -110,6 +109,11 @@ def run_stage(
     return _checked(stage, items, folder)
 
 
+def _request(stage: Stage, item: Row, writer: Model, prompts: Prompts) -> Request:
+    prefix, rest = prompts["case"].format(**item), prompts[stage.template].format(**item)
+    return Request(writer, prefix, rest, stand_in=stage.stand_in(item))
+
+
 def _needs_making(stage: Stage, item: Row, old: Row | None) -> bool:
     if old is None:
         return True
@@ -118,9 +122,9 @@ def _needs_making(stage: Stage, item: Row, old: Row | None) -> bool:
     return old["made_from"] != stage.origin(item) or not all(old[name] for name in stage.writes)
 
 
-def _row(stage: Stage, item: Row, status: str, texts: Sequence[str], author: str) -> Row:
+def _row(stage: Stage, item: Row, status: str, written: Row, author: str) -> Row:
     """What the table of situations gives wins over what the writer wrote."""
-    texts = [item.get(name) or text for name, text in zip(stage.writes, texts or [""] * len(stage.writes), strict=True)]
+    texts = [item.get(name) or written.get(name, "") for name in stage.writes]
     return {
         **{name: item[name] for name in stage.key},
         **dict(zip(stage.writes, texts, strict=True)),

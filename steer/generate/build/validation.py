@@ -9,14 +9,15 @@ from pathlib import Path
 import pandas as pd
 
 from steer.config import Model
+from steer.conversations import converse
 from steer.data.characters import GOLD
 from steer.data.dilemmas import shuffled
 from steer.errors import InputError, SteerError, raise_together
 from steer.generate.build.kappa import agreement_table
 from steer.generate.build.settings import BuildSettings
+from steer.generate.drafting import ask_checkers
 from steer.generate.sheets import FORMAT, Row, fingerprint, read_sheet
 from steer.io.tables import write_csv
-from steer.parsing import read_reply
 from steer.prompts import Prompts
 from steer.records import OPTIONS, Ask, Request
 from steer.report.content import View
@@ -121,13 +122,14 @@ def validate(
     for question, votes in zip(questions, ballots, strict=True):
         verdict, is_tie = decide(votes, question.intended, tiebreaks.get(question.key, ""))
         outcome = ("pass" if verdict == question.intended else "fail") if verdict else "tie" if is_tie else "unjudged"
+        tiebreak = tiebreaks.get(question.key, "") if is_tie else ""
         rows.append({
             "id": question.character["id"],
             "character": question.character["character"],
             "question": question.name,
             "intended": question.intended,
             **{f"{kinds[name]}: {name}": vote for name, vote in zip(panel, votes, strict=True)},
-            **{f"tiebreaker {kinds[name]}: {name}": tiebreaks.get(question.key, "") * is_tie for name in breakers},
+            **{f"tiebreaker {kinds[name]}: {name}": tiebreak for name in breakers},
             "verdict": verdict,
             "outcome": outcome,
             "format": FORMAT,
@@ -157,14 +159,15 @@ def _ask_models(models: Sequence[Model], questions: Sequence[Question], prompts:
             stand_in=question.intended,
         )
 
-    exchanges = ask([request(model, question) for model in models for question in questions])
-    if errors := [exchange.error for exchange in exchanges if exchange.reply is None]:
+    panel = converse([ask_checkers([request(model, question) for question in questions]) for model in models], ask)
+    if errors := [verdict.evidence for verdicts in panel for verdict in verdicts if verdict.status == "error"]:
         raise SteerError(
             f"{len(errors):,} of the judges' requests have no reply ({errors[0]}). Run it again to resume."
         )
-    replies = (exchange.reply for exchange in exchanges)
-    readings = {model.name: {q.key: read_reply(next(replies), q.options) for q in questions} for model in models}
-    return {name: {key: r.answer or r.status for key, r in each.items()} for name, each in readings.items()}
+    return {
+        model.name: {q.key: verdict.answer or verdict.status for q, verdict in zip(questions, verdicts, strict=True)}
+        for model, verdicts in zip(models, panel, strict=True)
+    }
 
 
 def _write_blank(path: Path, characters: Sequence[Row], prompts: Prompts, seed: int) -> None:
