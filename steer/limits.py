@@ -13,6 +13,8 @@ MEGABYTE = 2**20
 TEXT_CHARACTERS = 200_000
 #: The requests of one run.
 PLAN_REQUESTS = 2_000_000
+#: The principles that scenarios are written for at once. Their pairs grow as the square.
+PRINCIPLES = 100
 
 
 class TableSize(NamedTuple):
@@ -38,13 +40,12 @@ YAML_ITEMS = 200_000
 NESTING = 40
 
 
-def check_plan_size(count: int, where: str) -> None:
+def check_plan_size(
+    count: int, where: str, fix: str = "Ask less, as with --limit or fewer samples, or split it."
+) -> None:
     """Refuse a plan of `count` requests if that is too many. Work `count` out by arithmetic, before building any."""
     if count > PLAN_REQUESTS:
-        raise InputError(
-            f"{where}: this plans {count:,} requests, and the limit is {PLAN_REQUESTS:,} a run. "
-            "Ask less, as with --limit or fewer samples, or split it into several runs."
-        )
+        raise InputError(f"{where}: this plans {count:,} requests, and the limit is {PLAN_REQUESTS:,} a run. {fix}")
 
 
 def check_text_size(text: str, what: str) -> None:

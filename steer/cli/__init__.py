@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
-from steer.cli import authoring, medlaw, reviews, spending, studies
+from steer.cli import authoring, medlaw, reviews, scenarios, spending, studies
 from steer.errors import InputError, SteerError
 from steer.redaction import printable, redact_message
 
@@ -47,6 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     studies.add_commands(commands)
     reviews.add_commands(commands)
     authoring.add_commands(commands)
+    scenarios.add_commands(commands)
     medlaw.add_commands(commands)
     spending.add_commands(commands)
     for command in commands.choices.values():
