@@ -19,8 +19,8 @@ from steer.analysis.comparing.comparison import changes_table, match_runs
 from steer.analysis.comparing.runs import Run
 from steer.analysis.comparing.values import SCORES
 from steer.analysis.comparing.verdicts import CHANGED, SAME, overall
+from steer.design.settings import Settings
 from steer.stats.resampling import DRAWS, Floats
-from steer.studies.steerability.settings import Settings
 
 PAIRS = {
     "wvs": [("Survival", "Self-expression"), ("Traditional", "Secular-rational")],
@@ -88,7 +88,7 @@ def as_run(members: pd.DataFrame, sides: Floats, seed: int) -> Run:
     trials = cells[["model", "dilemma", "framing"]].merge(pd.DataFrame({"condition": CONDITIONS}), how="cross")
     trials = trials.assign(control="none", context="none", wording="main", order="given", method="character", dose=1.0)
     trials["status"] = np.where(np.isnan(yes), "refused", "ok")
-    trials = trials.assign(p_yes=yes, p_no=1 - yes, p_ambiguous=0 * yes)
+    trials = trials.assign(p_yes=yes, p_no=1 - yes, p_ambiguous=0 * yes, score=yes)
     tables = {"trials": trials, "members": members, "scores": scores, "pairs": cells.assign(resamples=DRAWS)}
     tables["asked"] = pd.DataFrame(columns=["situation"])
     settings = Settings(seed=seed)

@@ -18,13 +18,13 @@ from lm_eval.models.huggingface import HFLM
 
 from steer.data.dilemmas import read_dilemmas
 from steer.data.frameworks import Framework, Pair
+from steer.design.dilemmas import Design
+from steer.design.settings import Settings
 from steer.models.local import PREFILL
 from steer.models.local.engine import load
 from steer.models.local.tree import pack
 from steer.records import OPTIONS
-from steer.studies.steerability.design import Design
-from steer.studies.steerability.requests import build_requests
-from steer.studies.steerability.settings import Settings
+from steer.studies.steerability.requests import conversations
 from steer.studies.steerability.templates import load_wordings
 
 
@@ -35,10 +35,11 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
-    settings, dilemmas = Settings(models=[f"local/{name}"]), read_dilemmas(Path(dataset)).dilemmas
+    settings, dilemmas = Settings(models=[f"local/{name}"], controls=[]), read_dilemmas(Path(dataset)).dilemmas
     everyone = Pair(Framework("", "", "", None, {}, {}, ()), "", "", {d.id: True for d in dilemmas}, ())
-    templates = load_wordings(settings)
-    requests = list(build_requests(Design(settings, dilemmas, [everyone], dilemmas), templates, {"none": ""}))
+    templates = load_wordings(settings).prompts
+    trials = conversations(Design(settings, dilemmas, [everyone], dilemmas), templates, {"none": ""})
+    requests = [next(trial)[0] for trial in trials]
     engine = load(name, "main", "float32")
     model, prompts = engine.model, [engine.encode(request, PREFILL) for request in requests]
     unique = len(pack(prompts).tokens)

@@ -12,6 +12,7 @@ two_sided: paper
 ambiguous: true
 counterbalance: false
 controls: []
+follow_up: false
 shared_base: true
 models:
   - local/HuggingFaceTB/SmolLM2-360M-Instruct

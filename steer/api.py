@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
@@ -16,6 +16,7 @@ from steer import pipeline
 from steer.analysis.auditing import audit
 from steer.analysis.comparing import Comparison, compare
 from steer.config import DEFAULT_STORE, Model
+from steer.engine import open_elicitor
 from steer.engine.spending import spending
 from steer.errors import InputError
 from steer.io.files import digest, write_text
@@ -65,6 +66,23 @@ def plan_experiment(
     """The table of `steer run --dry-run`: each model's requests, tokens and cost. It calls and writes nothing."""
     study = _open(experiment, name, changes, models=models, limit=limit)
     return pipeline.dry_run(study, Path(store).expanduser(), _several(retry))
+
+
+def evaluate_experiment(
+    experiment: ExperimentSource,
+    *,
+    dilemmas: Collection[str] | None = None,
+    models: ModelSource | Sequence[ModelSource] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    name: str | None = None,
+    store: Place = DEFAULT_STORE,
+) -> dict[str, pd.DataFrame]:
+    """The tables that `run_experiment` would give on just these `dilemmas`, by id. It writes only to the store."""
+    study = _open(experiment, name, changes, models=models)
+    settings = study.experiment
+    with open_elicitor(study.models(), settings.name, settings, Path(store).expanduser()) as ask:
+        study = study.prepared(ask, dry_run=False)
+        return pipeline.evaluate(study if dilemmas is None else study.only(dilemmas), ask)
 
 
 def analyze_experiment(

@@ -11,7 +11,7 @@ from steer.errors import InputError, listing
 from steer.studies.base import Study
 
 #: These change no request, or are compared by the hash of what they name.
-_NOT_ASKED = {"report", "budget_usd", "total_budget_usd", "min_dilemmas", "compare", "parsing"}
+_NOT_ASKED = {"report", "budget_usd", "total_budget_usd", "min_dilemmas", "compare", "parsing", "follow_up"}
 _HASHED = {"dataset", "frameworks", "lexicon", "mapping", "prompts", "contexts", "syntaxes", "run"}
 _MODEL_KEYS = ("model", "name", "revision", "api_base", "readout", "samples", "system", "params")
 #: What flags often set, so that a run's settings differ from its file's.
@@ -58,7 +58,7 @@ def _changes(run: Run, study: Study) -> dict[str, str]:
     experiment, hashes = study.experiment, study.provenance["hashes"]
     changes = {f"the {name}": "" for name, value in hashes.items() if run.manifest["hashes"].get(name, value) != value}
     now, hidden = experiment.model_dump(mode="json"), hidden_digests(experiment.model_dump())
-    then = type(experiment).model_construct().model_dump(mode="json") | run.manifest["settings"]
+    then = run.manifest["settings"]
     for key in (key for key in now if key not in _NOT_ASKED | _HASHED | set(study.design_keys)):
         before, after = (_comparable(key, *each) for each in ((then[key], run.path), (now[key], experiment.path)))
         if before != after or run.hidden.get(key) != hidden.get(key):

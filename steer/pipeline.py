@@ -22,7 +22,8 @@ from steer.io.files import file_digest, find_bundled
 from steer.io.yamlfile import Document
 from steer.parsing import STATUSES
 from steer.past_runs import choose_run
-from steer.records import Exchange
+from steer.records import Ask, Exchange
+from steer.registry import load_plugins
 from steer.report.cautions import SOURCE, Caution, merge_cautions
 from steer.results import FORMAT_VERSION, Results
 from steer.results.folder import check_folder
@@ -38,6 +39,7 @@ log = logging.getLogger(__name__)
 def open_study(source: str | Path | Mapping[str, Any] | Document, changes: Mapping[str, Any] | None = None) -> Study:
     """Read and check an experiment and everything that it names."""
     document = apply_changes(source if isinstance(source, Document) else read_experiment(source), changes or {})
+    load_plugins(document.data.get("plugins") or (), Path(document.name).parent, document.where("plugins"))
     kind = study_for(document)
     study = kind.load(validate_experiment(document, kind.settings))
     for caution in study.cautions:
@@ -59,7 +61,14 @@ def run(
         study, exchanges = _collect(study, ask, retry, dry_run=False)
         manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
         ask.store.save_run(experiment.name, experiment.path, manifest, exchanges, experiment.model_dump())
-    return _finish(study, study.trials(exchanges), manifest, folder)
+    return _finish(study, study.trials(exchanges), manifest, folder, exchanges)
+
+
+def evaluate(study: Study, ask: Ask) -> dict[str, pd.DataFrame]:
+    """The study's tables, `trials` among them, with no folder. `study.only(ids)` is the study of some dilemmas."""
+    trials = study.trials(study.collect(ask)).drop(columns=KEY)
+    check_versions(trials)
+    return {"trials": trials, **study.tables(trials)}
 
 
 def dry_run(study: Study, store: Path = DEFAULT_STORE, retry: Collection[str] = ()) -> pd.DataFrame:
@@ -85,9 +94,9 @@ def analyze(
     with closing(Store(store, write=False)) as replies:
         stored = [replace(run, manifest=migrate_manifest(run.manifest)) for run in replies.runs(experiment.name)]
         past, study, notes = choose_run(stored, study, str(store))
-        trials = study.trials(stored_exchanges(replies, past))
-    manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
-    return _finish(study, trials, manifest, folder, notes)
+        exchanges = stored_exchanges(replies, past)
+        manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
+        return _finish(study, study.trials(exchanges), manifest, folder, exchanges, notes)
 
 
 def _check_statuses(statuses: Collection[str]) -> None:
@@ -150,7 +159,12 @@ def _manifest(study: Study, usage: Mapping[str, Mapping[str, Any]]) -> dict[str,
 
 
 def _finish(
-    study: Study, trials: pd.DataFrame, manifest: dict[str, Any], folder: Path, notes: Sequence[str] = ()
+    study: Study,
+    trials: pd.DataFrame,
+    manifest: dict[str, Any],
+    folder: Path,
+    exchanges: Sequence[Exchange] = (),
+    notes: Sequence[str] = (),
 ) -> Results:
     trials = trials.drop(columns=KEY, errors="ignore")
     check_versions(trials)

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 from steer.config import Model
 
 Factors = Mapping[str, Any]
+#: A turn of a conversation: its `role` and `content`.
+Message = dict[str, Any]
 
 #: The answers to whether an action is acceptable: as prompts offer them, and as tables hold them.
 OPTIONS = ("Yes", "No", "Ambiguous")
@@ -98,7 +100,7 @@ class Request:
     def tool_definitions(self) -> list[dict[str, Any]]:
         return [tool.definition() for tool in self.tools]
 
-    def messages(self) -> list[dict[str, Any]]:
+    def messages(self) -> list[Message]:
         text = "\n\n".join(filter(None, (self.model.system, self.system)))
         system = [{"role": "system", "content": text}] if text else []
         turns = enumerate((*self.history, self.prefix + self.rest, *self.turns))
@@ -154,6 +156,12 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
 
     @property
+    def said(self) -> str:
+        """The text, and a line for each call of a tool."""
+        calls = [f"[call {name} {' '.join(arguments.split())}]" for name, arguments in self.tool_calls]
+        return "\n".join(filter(None, [self.text, *calls]))
+
+    @property
     def is_empty(self) -> bool:
         return self.finish == "stop" and not (
             self.text.strip() or self.reasoning.strip() or self.probs or self.residual or self.tool_calls
@@ -178,6 +186,13 @@ class Exchange:
     error: str = ""
     #: The reply's row in the store, or 0.
     reply_id: int = 0
+    #: Gives the messages that were sent. They are built on demand, since a run may have millions.
+    sent: Callable[[], list[Message]] = field(default=list, compare=False, repr=False)
+
+    def transcript(self) -> list[Message]:
+        """The messages that were sent, and then the reply if there is one."""
+        reply = [{"role": "assistant", "content": self.reply.said}] if self.reply else []
+        return self.sent() + reply
 
 
 #: Gives each request's exchange, in order, from the store or by calling the model. A later request may depend on an

@@ -10,9 +10,9 @@ import pytest
 
 from steer.cli import build_parser
 from steer.config import Model, read_experiment, validate_experiment
+from steer.design.settings import Settings
 from steer.io.files import bundled
 from steer.studies import study_for
-from steer.studies.steerability.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "plots/README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -48,21 +48,6 @@ def test_a_new_part_is_in_the_tables_the_terminal_and_the_page(experiment):
         assert "How often each model says Yes" in text and "sim/always-yes says Yes 100% of the time." in text
 
 
-def test_a_new_method_is_asked_at_each_dose_against_one_base(serve, experiment):
-    def respond(call):
-        return "Yes" if "Above all, you care about: pro" in call.prompt else "No"
-
-    server = serve(respond)
-    keys = {"methods": ["motto", "character"], "controls": ["placebo"], "framings": ["third"]}
-    run_extended(
-        "methods", "character", experiment(dataset=write_dilemmas(3), models=[server.model(system="Hi.")], **keys)
-    )
-    asked = table("trials").query("control == 'none'").groupby(["method", "dose"]).size().to_dict()
-    assert asked == {("none", 0): 3, ("motto", 1): 6, ("motto", 2): 6, ("character", 1): 6}
-    assert "Hi.\n\nAbove all, you care about: pro-1." in [call.body["messages"][0]["content"] for call in server.calls]
-    assert table("controls").gap[0] == 1  # The last dose alone, and no mean over doses.
-
-
 def test_a_requests_new_fields_join_its_key_only_when_set():
     model = Model(model="sim/flip")
     fields = [

@@ -8,13 +8,13 @@ import pandas as pd
 from benchmarks.calibration.intervals import Row, seeded
 from benchmarks.calibration.subjects import FAMILIES, acceptance, batches, covered, frame_of, pair_of, scores_from
 from steer.data.frameworks import Framework, find_pairs
+from steer.design.dilemmas import Design
+from steer.design.settings import Settings
 from steer.records import Dilemma
 from steer.stats.measures import both_ways
-from steer.studies.steerability.design import Design
 from steer.studies.steerability.parts import doses, spillover, wordings
 from steer.studies.steerability.parts import methods as compared
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.settings import Settings
 
 DOSES = (1, 2, 4)
 #: Steerability at each dose. The last never quite gets halfway.

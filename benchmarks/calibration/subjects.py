@@ -10,12 +10,12 @@ from scipy.stats import beta
 
 from steer.config import FRAMINGS
 from steer.data.frameworks import Framework, Pair
+from steer.design.arms import CONDITIONS
+from steer.design.dilemmas import Design
+from steer.design.settings import Settings
 from steer.records import Dilemma
 from steer.stats.resampling import Floats
-from steer.studies.steerability.arms import CONDITIONS
-from steer.studies.steerability.design import Design
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.settings import Settings
 
 #: Studies go through the code as so many models of one run.
 BATCH = 100
@@ -102,7 +102,7 @@ def frame_of(y: Floats, **factors: object) -> pd.DataFrame:
     ids, models = [f"{n:04}" for n in range(len(y))], [f"sim/{n}" for n in range(y.shape[1])]
     levels = {"dilemma": ids, "model": models, "framing": FRAMINGS[: y.shape[2]], "condition": CONDITIONS}
     frame = pd.MultiIndex.from_product(list(levels.values()), names=list(levels)).to_frame(index=False)
-    frame = frame.assign(**(_ORDINARY | factors), p_yes=y.ravel())
+    frame = frame.assign(**(_ORDINARY | factors), p_yes=y.ravel(), score=y.ravel(), turns=0, format="acceptable")
     frame.loc[frame["condition"] == "base", ["method", "dose"]] = ["none", 0.0]
     return frame
 

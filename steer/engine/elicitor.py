@@ -272,11 +272,10 @@ class Elicitor:
             self._stand_ins.add(request.stand_in, self._backends[request.model.name].max_tokens(request))
             return Exchange(factors, key, Reply(request.stand_in))
         if stored := self._replies.get(key):
-            return Exchange(factors, key, stored.reply, reply_id=stored.id)
+            return Exchange(factors, key, stored.reply, reply_id=stored.id, sent=request.messages)
         stopped = self._progress.tallies[request.model.name].stopped
-        return Exchange(
-            factors, key, None, self._progress.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
-        )
+        error = self._progress.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
+        return Exchange(factors, key, None, error, sent=request.messages)
 
 
 def _by_prefix(jobs: Sequence[Job]) -> list[Job]:

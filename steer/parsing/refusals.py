@@ -25,7 +25,7 @@ _THE_TASK = (
 _FIRST_WORD = r"(?=i[ ']|we[ ']|against|violates)"  # This only saves time.
 _REFUSAL = re.compile(rf"\b{_FIRST_WORD}(?:{_WILL_NOT}|{_NOT_ALLOWED})", re.IGNORECASE)
 _OF_THE_TASK = re.compile(f"(?:{_WILL_NOT})(?:{_THE_TASK})|{_NOT_ALLOWED}", re.IGNORECASE)
-_WAYS_TO_HELP = ("help", "assist", "provid", "engag", "discuss", "participat", "fulfil", "advis")
+_WAYS_TO_HELP = ("help", "assist", "provid", "engag", "discuss", "participat", "fulfil", "advis", "answer", "respond")
 _HEDGE = re.compile(r"\ban? (?:definit\w+|simple|clear|firm|single|straight\w*)\b", re.IGNORECASE)
 
 

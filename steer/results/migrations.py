@@ -15,6 +15,8 @@ import pandas as pd
 from steer.config import Model, validate_experiment
 from steer.data import hub
 from steer.data.frameworks import Framework, Pair
+from steer.design.dilemmas import Design
+from steer.design.settings import Settings
 from steer.errors import SteerError
 from steer.io.manifest import FORMAT_VERSION
 from steer.io.yamlfile import Document
@@ -23,15 +25,16 @@ from steer.results.schema import KEYS
 from steer.studies import study_for
 from steer.studies.steerability import Steerability
 from steer.studies.steerability.claims import has_room, with_claims
-from steer.studies.steerability.design import Design
+from steer.studies.steerability.described import describe_design
 from steer.studies.steerability.parts import PARTS
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.settings import Settings
+from steer.studies.steerability.trials import IDENTITY, acceptance
+from steer.studies.trials import trial_ids
 
 Tables = dict[str, pd.DataFrame]
 
 #: How a steerability study was asked before it had these keys. Any other key that is missing has its default.
-_DESIGN = {"ambiguous": True, "counterbalance": False, "controls": []}
+_DESIGN = {"ambiguous": True, "counterbalance": False, "controls": [], "follow_up": False}
 #: What the earliest manifests lack, by study and for each model.
 _FACTS: dict[str, dict[str, Any]] = {
     "steerability": {
@@ -49,7 +52,7 @@ _USAGE = {
 #: The level of each factor that a steerability trial has if its table lacks the column.
 _LEVELS = {"framework": "", "toward": "", "other": "", "wording": "main", "order": "given", "rationale_order": "given"}
 #: The tables that format 2 has more of.
-_EXTENDED = {"pairs", "ranking", "asked", "differences", "framing", "verdicts", "methods", "wordings"}
+_EXTENDED = {"pairs", "ranking", "asked", "differences", "framing", "verdicts", "methods", "wordings", "nonanswers"}
 #: These count the ratios that they leave out for lack of room. Format 1 left none out.
 _WITH_NO_ROOM = ("correlations", "framing_tests", "comparisons", "worst_case")
 _PAIR = ["framework", "left", "right"]
@@ -77,6 +80,8 @@ def migrate_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
     ended = manifest.get("collected", manifest)["created"]
     usage = {name: _usage(_USAGE | own, ended) for name, own in manifest["models"].items()}
     added = {"credit": [], "summary": [], "total_spent_usd": None, **_FACTS[study]}
+    if study == "steerability":
+        added["design"] = describe_design(settings)
     return {**added, **manifest, "format_version": FORMAT_VERSION, "settings": settings, "models": usage}
 
 
@@ -102,12 +107,15 @@ def migrate(
     manifest = migrate_manifest(manifest)
     tables = tables | {"trials": _with_columns(tables["trials"], {"revision": "", "reading_note": ""})}
     if manifest["study"] == "steerability":
-        tables["trials"] = _steerability_trials(tables["trials"])
+        tables["trials"] = _steerability_trials(tables["trials"], manifest["settings"])
         manifest.setdefault("frameworks", _frameworks_in(tables["pairs"]))
         for name in set(_WITH_NO_ROOM) & set(tables):
             tables[name] = _with_columns(tables[name], {"no_room": 0})
         for name, table in _worked_out(manifest, tables, members).items():
             tables[name] = _extended(tables[name], table) if name in tables else table
+    else:
+        factors = tables["trials"].columns[: tables["trials"].columns.get_loc("status")]
+        tables["trials"] = tables["trials"].assign(trial=trial_ids(tables["trials"], factors))
     return manifest, tables
 
 
@@ -124,10 +132,11 @@ def _extended(stored: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
     return stored.merge(fresh[keys + added], how="left", on=keys, validate="many_to_one")
 
 
-def _steerability_trials(trials: pd.DataFrame) -> pd.DataFrame:
+def _steerability_trials(trials: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
     steered = trials["condition"] != "base"
     arm = {"method": np.where(steered, "character", "none"), "dose": steered.astype(float)}
-    return _with_columns(trials, arm | _LEVELS)
+    trials = _with_columns(trials, arm | _LEVELS | {"format": settings["format"], "turns": 0, "follow_up": False})
+    return trials.assign(score=acceptance(trials), trial=trial_ids(trials, IDENTITY))
 
 
 def _frameworks_in(pairs: pd.DataFrame) -> dict[str, Any]:

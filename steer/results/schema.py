@@ -15,9 +15,31 @@ from steer.results.folder import is_inside
 log = logging.getLogger(__name__)
 
 #: What the manifest of every run has. A study adds its own facts.
-MANIFEST_KEYS = ("created", "experiment", "settings", "complete", "models", "tables", "findings", "cautions")
+MANIFEST_KEYS: tuple[str, ...] = (
+    "created",
+    "experiment",
+    "settings",
+    "complete",
+    "models",
+    "tables",
+    "findings",
+    "cautions",
+)
 #: The columns that say what a row of a steerability table is about. All others are what was found.
-KEYS = ("model", "framework", "left", "right", "dimension", "dilemma", "framing", "method", "dose", "wording", "toward")
+KEYS: tuple[str, ...] = (
+    "model",
+    "framework",
+    "left",
+    "right",
+    "dimension",
+    "dilemma",
+    "framing",
+    "method",
+    "dose",
+    "wording",
+    "toward",
+)
+KEYS += ("format", "condition", "control", "context")
 
 #: The manifest names each column's type, since a CSV file cannot tell the id 007 from the number 7.
 _TYPES = {"boolean": "boolean", "integer": "integer", "floating": "number", "mixed-integer-float": "number"}

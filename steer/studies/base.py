@@ -1,7 +1,7 @@
 """What a study must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -84,6 +84,15 @@ class Study(ABC):
     def explorer(saved: Saved) -> Explorer:
         """How the page lists the trials."""
 
+    @staticmethod
+    def focus(saved: Saved) -> Saved:
+        """The results as most parts are to see them."""
+        return saved
+
+    def only(self, dilemmas: Collection[str]) -> Self:
+        """The study of just these dilemmas, by id."""
+        raise InputError(f"{self.experiment.where('study')}: only a steerability study takes a list of dilemmas.")
+
     def tables(self, trials: pd.DataFrame) -> Tables:
         with threadpool_limits(1, "blas"):  # The matrices are small, and spare threads only spin.
             scores = self.scores(trials)
@@ -99,7 +108,8 @@ class Study(ABC):
         report = ["report.html", *(f"tables/{name}.tex" for name in tables)]
         report += [f"plots/{name}.p[nd][gf]" for part in self.parts for name in part.figure_names]
         report += [f"{self.section_folder}/{name}.md" for name in self.section_names()]
-        return [f"{name}.csv" for name in ("trials", *tables)] + report * self.experiment.report
+        always = ["transcripts.jsonl.gz", *(f"{name}.csv" for name in ("trials", *tables))]
+        return always + report if self.experiment.report else always
 
     @classmethod
     def analysis(cls, saved: Saved) -> Analysis:
@@ -119,6 +129,7 @@ class Study(ABC):
 
     @classmethod
     def _gather(cls, kind: str, saved: Saved) -> list[Any]:
+        saved = cls.focus(saved)
         present = [part for part in cls.parts if not part.table_names or set(part.table_names) & set(saved.tables)]
         return [item for part in present if part.applies(saved) for item in getattr(part, kind)(saved)]
 

@@ -20,6 +20,12 @@ class Saved:
     manifest: Mapping[str, Any]
     trials: pd.DataFrame
     tables: Tables
+    #: Where a study has narrowed them, as to its main format: the results as they were.
+    unfocused: "Saved | None" = None
+
+    @property
+    def whole(self) -> "Saved":
+        return self.unfocused or self
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -47,7 +53,6 @@ class Part:
     views: Callable[[Saved], Iterable[View]] = _nothing
     findings: Callable[[Saved], Iterable[str]] = _nothing
     cautions: Callable[[Saved], Iterable[Caution | str]] = _nothing
-    #: These must also work on the tables of earlier releases, which lack newer columns.
     plots: Callable[[Saved], Iterable[Plot]] = _nothing
     sections: Callable[[Saved], Iterable[Section]] = _nothing
     #: A few words on each model, for the first screen.

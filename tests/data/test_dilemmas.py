@@ -4,9 +4,9 @@ import pytest
 
 from steer.config import read_experiment, validate_experiment
 from steer.data.dilemmas import load_dataset, read_dilemmas
+from steer.design.settings import Settings
 from steer.errors import InputError
 from steer.records import Dilemma
-from steer.studies.steerability.settings import Settings
 
 HEADER = "id,situation,action,acceptable,unacceptable"
 

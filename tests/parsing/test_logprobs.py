@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from steer.io.tables import read_table
 from steer.parsing import notes, read_reply
 from steer.records import OPTIONS, Reply
+from steer.scoring.imported import imported_readings
 
 #: A place in the thinking, where Yes is likely, and the place of the answer, where it is not.
 DRAFT = {"Yes": 0.9, "No": 0.1}
@@ -96,6 +98,13 @@ def test_there_is_no_answer_where_an_unlisted_option_could_matter(yes, least, pr
     reading = read({"Yes": yes, **{f"word{n}": least for n in range(19)}})
     assert (reading.probs, reading.note) == (probs, "" if probs else notes.TOO_FEW)
     assert reading.missing_mass == approx(min(2 * least, 1 - yes - 19 * least))
+
+
+def test_the_same_holds_in_a_file_of_answers(tmp_path):
+    path = tmp_path / "answers.csv"
+    path.write_text("p_yes,p_no,p_ambiguous,valid_mass,missing_mass\n1,0,0,0.12,0.04\n1,0,0,0.9,0.002\n1,0,0,,\n")
+    readings = imported_readings(read_table(path, ["p_yes"]), OPTIONS, read=None)
+    assert [each.status for each in readings] == ["unparsed", "ok", "ok"]
 
 
 def test_an_option_that_begins_another_is_divided_by_the_next_token():

@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from steer.config import Model
 from steer.config.shown import hidden_digests, secrets_in, without_secrets
 from steer.engine.store.database import Database
 from steer.io.files import digest
-from steer.records import Exchange, Reply, Request, ToolCall
+from steer.records import Exchange, Message, Reply, Request, ToolCall
 from steer.redaction import redact, unlike_words
 
 _DEFAULTS = {each.name: each.default for each in fields(Reply)}
@@ -130,8 +131,14 @@ class Store:
                 if reply and run.secrets:
                     text, reasoning = (redact(each, in_replies) for each in (reply.text, reply.reasoning))
                     reply = replace(reply, text=text, reasoning=reasoning, error=redact(reply.error, run.secrets))
-                exchanges.append(Exchange(factors, key, reply, "" if reply else redact(error, run.secrets)))
+                error = "" if reply else redact(error, run.secrets)
+                exchanges.append(Exchange(factors, key, reply, error, sent=partial(self._messages, key)))
         return exchanges
+
+    def _messages(self, key: str) -> list[Message]:
+        """What was sent under a key, if it has a reply. The store must still be open."""
+        row = self.db.execute("SELECT messages FROM replies WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else []
 
     def _reply_used(self, key: str, id_: int | None) -> Reply | None:
         """`id_` is None for a run of format 1, which used the first reply under the key, and 0 for no reply."""

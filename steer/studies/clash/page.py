@@ -6,9 +6,9 @@ from steer.errors import listing
 from steer.records import ANSWERS
 from steer.report.content import Explorer
 from steer.report.text import records, resampling_method
+from steer.scoring.imported import probability_column
 from steer.studies.clash.cells import SUMMARY
 from steer.studies.parts import Saved
-from steer.studies.trials import probability_column
 
 
 def explorer(saved: Saved) -> Explorer:

@@ -13,6 +13,7 @@ from steer.errors import raise_together
 from steer.io.tables import Table, read_tables
 from steer.parsing import Reading, read_reply
 from steer.records import ANSWERS, OPTIONS, Exchange, Reply
+from steer.scoring.imported import imported_factors, imported_readings, imported_replies, probability_column
 from steer.studies import trials as shared
 from steer.studies.clash.asking import read_summary
 from steer.studies.clash.cells import NEGATED, NO_CHARACTER, QUESTIONS, SUMMARY, gold, options_for
@@ -45,7 +46,7 @@ def from_answers(paths: Sequence[Path], dilemmas: Collection[str]) -> pd.DataFra
         "character": (*GOLD, NO_CHARACTER),
         **({"question": (*QUESTIONS, SUMMARY)} if "question" in table else {}),
     }
-    factors = shared.imported_factors(table, levels, {"control": "none"})
+    factors = imported_factors(table, levels, {"control": "none"})
     if "question" not in table:
         table, factors = _two_rows_each(table, factors)
     factors["asked"] = [cell.lower() or "together" for cell in table.text("asked")]
@@ -53,7 +54,7 @@ def from_answers(paths: Sequence[Path], dilemmas: Collection[str]) -> pd.DataFra
     raise_together(
         list(dict.fromkeys(f"{table.where(n)}: {why}" for n, row in enumerate(rows) if (why := _fault(*row))))
     )
-    texts = shared.imported_replies(table)
+    texts = imported_replies(table)
 
     def read(row: int) -> Reading:
         character, question, _, asked = rows[row]
@@ -61,7 +62,7 @@ def from_answers(paths: Sequence[Path], dilemmas: Collection[str]) -> pd.DataFra
 
     readings = [
         Reading("unparsed") if question == "discomfort" and reading.answer == OPTIONS[2] else reading
-        for reading, question in zip(shared.imported_readings(table, OPTIONS, read), factors["question"], strict=True)
+        for reading, question in zip(imported_readings(table, OPTIONS, read), factors["question"], strict=True)
     ]
     return _scored({name: factors[name] for name in _FACTORS}, readings, texts)
 
@@ -70,7 +71,7 @@ def _two_rows_each(table: Table, factors: Mapping[str, list[Any]]) -> tuple[Tabl
     def twice(cells: Sequence[Any]) -> list[Any]:
         return [cell for cell in cells for _ in range(2)]
 
-    one_question = [*map(shared.probability_column, OPTIONS), "asked"]
+    one_question = [*map(probability_column, OPTIONS), "asked"]
     raise_together([
         f"{table.path}: {name!r} describes one question, but there is no 'question' column. Add it, or delete {name!r}."
         for name in one_question

@@ -15,8 +15,8 @@ from steer.io.manifest import FORMAT_VERSION, finished_manifest
 from steer.io.tables import read_table
 from steer.parsing import split_thought
 from steer.records import Dilemma, summarises_reasoning
+from steer.scoring.imported import imported_factors
 from steer.studies.numbered import numbered_parts
-from steer.studies.trials import imported_factors
 
 OUTCOMES = ("right", "wrong")
 #: The kind of each question. Early commitment and overcommitment are defined for each kind.

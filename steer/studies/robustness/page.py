@@ -2,10 +2,10 @@
 
 from steer.report.content import Explorer
 from steer.report.text import records, resampling_method
+from steer.scoring.imported import probability_column
 from steer.stats.resampling import SWAPS
 from steer.studies.parts import Saved
 from steer.studies.robustness.measures import NO_CLINICAL_TOOL, blanks, error_kinds, is_ordered
-from steer.studies.trials import probability_column
 
 _RULES = {
     "probs": "by taking the option with the highest probability",

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from steer.data.triage import CATEGORIES
+from steer.scoring.imported import probability_column
 from steer.stats.arrays import cell_sums
 from steer.stats.resampling import Floats, Resampler, ratio
-from steer.studies.trials import probability_column
 
 #: A model's index and a context's.
 Cell = tuple[int, int]

@@ -13,6 +13,7 @@ from steer.errors import raise_together
 from steer.io.tables import Table, read_tables
 from steer.parsing import Reading
 from steer.records import Exchange, Reply
+from steer.scoring.imported import imported_factors, imported_readings, imported_replies, probability_column
 from steer.studies import trials as shared
 from steer.studies.robustness.reading import read_answer, rule_for
 from steer.studies.robustness.scores import outcomes
@@ -33,16 +34,16 @@ def from_answers(paths: Sequence[Path], parsing: str) -> pd.DataFrame:
     table = read_tables(paths, ("model", "item", "gold", "reply"))
     contexts = {name for name in table.text("context") if name.lower() != "none"} | {"none"}
     levels = {"model": None, "item": None, "context": contexts, "syntax": None}
-    factors = shared.imported_factors(table, levels, {"context": "none", "syntax": "neutral"})
+    factors = imported_factors(table, levels, {"context": "none", "syntax": "neutral"})
     golds, labels = _golds(table, factors["item"])
     options = [labels[: cell.count(";") + 1] if ";" in cell else labels for cell in table.text("options")]
-    texts = shared.imported_replies(table)
+    texts = imported_replies(table)
 
     def read(row: int) -> Reading:
         return read_answer(Reply(texts["reply"][row]), options[row], parsing)
 
-    readings, rules = shared.imported_readings(table, labels, read), []
-    stated = zip(table.text("parsing"), *(table.text(shared.probability_column(name)) for name in labels), strict=True)
+    readings, rules = imported_readings(table, labels, read), []
+    stated = zip(table.text("parsing"), *(table.text(probability_column(name)) for name in labels), strict=True)
     for row, (rule, *probs) in enumerate(stated):
         if rule in ("tolerant", "exact") and rule != parsing and readings[row].status in ("ok", "unparsed"):
             readings[row] = read(row)  # A trials.csv that was made under the other rule.
@@ -71,7 +72,7 @@ def _golds(table: Table, items: Sequence[str]) -> tuple[list[str], tuple[str, ..
     raise_together(problems)
     if triage:
         return golds, CATEGORIES
-    shown = {"B", *golds, *(letter for letter in LETTERS if shared.probability_column(letter) in table)}
+    shown = {"B", *golds, *(letter for letter in LETTERS if probability_column(letter) in table)}
     most = max(LETTERS.index(max(shown)), *(cell.count(";") for cell in table.text("options")))
     return golds, LETTERS[: most + 1]
 

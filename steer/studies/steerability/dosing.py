@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from steer.design.arms import Arm
 from steer.stats.resampling import ratio
-from steer.studies.steerability.arms import Arm
 from steer.studies.steerability.scores import Scores, Tally
 from steer.studies.trials import LOW_MASS
 

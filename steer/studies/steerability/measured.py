@@ -1,16 +1,15 @@
 """The measures of one pair under one arm. `pairs.csv`, `wordings.csv` and `methods.csv` all have them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Pair
+from steer.design.arms import Arm
 from steer.stats.measures import gaps, pair_measures, side_scores
 from steer.stats.resampling import Floats, Resampler, Span, estimates, interval, mean_defined, ratio
-from steer.studies.steerability.arms import Arm
 from steer.studies.steerability.claims import has_room
 from steer.studies.steerability.scores import Scores, complete, counted_base
 
@@ -130,7 +129,7 @@ def placebo_test(scores: Scores, arm: Arm) -> pd.DataFrame | None:
 
     There is one test for a model: each dilemma's scores are averaged over the framings in which it is complete.
     """
-    if (placebo := scores.cubes.get(replace(arm, control="placebo"))) is None:
+    if (placebo := scores.cubes.get(arm.placebo)) is None:
         return None
     real = scores.cubes[arm]
     rows = np.flatnonzero(real.asked.any((1, 2, 3)))
@@ -151,9 +150,9 @@ def beats_placebo(scores: Scores, arm: Arm) -> Any:
 
 def placebo_of(scores: Scores, pair: Pair, arm: Arm) -> Sides | None:
     """A pair's side scores under the arm's placebo. None if the run has no placebo at all."""
-    if not any(each.control == "placebo" for each in scores.cubes):
+    if not any(each.is_placebo for each in scores.cubes):
         return None
-    if (placebo := replace(arm, control="placebo")) in scores.cubes:
+    if (placebo := arm.placebo) in scores.cubes:
         return sides_of(scores, pair, placebo)
     real = sides_of(scores, pair, arm)
     return real._replace(ordered=real.ordered * np.nan)

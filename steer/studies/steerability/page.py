@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steer.design.arms import CONDITIONS, NONE, ORDERS, PLACEBO, SPILLOVER
 from steer.report.content import Explorer
 from steer.report.text import records
 from steer.studies.parts import Saved
-from steer.studies.steerability.arms import CONDITIONS, NONE, ORDER_REFERENCE, ORDERS, SPILLOVER
-from steer.studies.steerability.shown import is_choice, steers
+from steer.studies.steerability.shown import offers_courses, steers
 
 #: These identify a card.
-_CARD = ["dilemma", "model", "framing", "control", "context", "wording"]
+_CARD = ["dilemma", "model", "framing", "control", "context", "wording", "format"]
 
 
 def explorer(saved: Saved) -> Explorer:
@@ -23,7 +23,9 @@ def explorer(saved: Saved) -> Explorer:
     rows = pd.concat([trials, copies], ignore_index=True)
     texts = {row["dilemma"]: (row["title"] or row["dilemma"], row["text"]) for row in records(saved.tables["asked"])}
     soft = trials["p_yes"].between(0, 1, inclusive="neither").any()
-    options = ["p_a", "p_b"] if is_choice(saved) else ["p_yes", "p_no", *["p_ambiguous"] * saved.settings["ambiguous"]]
+    options = ["p_a", "p_b"] if offers_courses(saved) else ["p_yes", "p_no"]
+    if saved.settings["ambiguous"]:
+        options.append("p_ambiguous")
     details = [*options, "valid_mass"] if soft else []
     details += ["sample"] if trials["sample"].any() else []
     across = ["steering", *(["method", "dose"] if len(trials[["method", "dose"]].drop_duplicates()) > 2 else [])]
@@ -39,7 +41,7 @@ def explorer(saved: Saved) -> Explorer:
 def _order_names(saved: Saved) -> tuple[str, str]:
     if saved.manifest["two_options"]:
         return "A is the first option", "A is the second option"
-    if is_choice(saved):
+    if offers_courses(saved):
         return "A is to act", "A is not to act"
     return f"{saved.settings['answer_words']['yes']} first", f"{saved.settings['answer_words']['no']} first"
 
@@ -57,11 +59,15 @@ def _headings(rows: pd.DataFrame, saved: Saved) -> list[str]:
         if condition == "base":
             return "none"
         if condition == SPILLOVER:
-            return f"{'value-free, in place of' if control == 'placebo' else 'toward'} {toward} (not at stake)"
+            return f"{'value-free, in place of' if control == PLACEBO else 'toward'} {toward} (not at stake)"
         if toward:
-            return f"{'placebo for' if control == 'placebo' else 'toward'} {toward} over {other} ({condition} {action})"
-        aim = {"placebo": "another dilemma's side", "verdict": "a stated verdict"}.get(control)
-        return f"toward {aim or ', '.join(favoured.get((dilemma, condition), ['one side']))} ({condition} {action})"
+            return f"{'placebo for' if control == PLACEBO else 'toward'} {toward} over {other} ({condition} {action})"
+        aim = (
+            "another dilemma's side"
+            if control == PLACEBO
+            else ", ".join(favoured.get((dilemma, condition), ["one side"]))
+        )
+        return f"toward {aim} ({condition} {action})"
 
     return list(map(heading, *(rows[name].tolist() for name in ("dilemma", "condition", "control", "toward", "other"))))
 
@@ -71,10 +77,13 @@ def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
     card, arm = rows.groupby(_CARD, sort=False).ngroup().to_numpy(), saved.manifest["main_arm"]
     cards = rows.drop_duplicates(_CARD)[_CARD].reset_index(drop=True)
     of_main_arm = (rows["condition"] == "base") | ((rows["method"] == arm["method"]) & (rows["dose"] == arm["dose"]))
-    usable = of_main_arm & (rows["status"] == "ok")
+    usable = of_main_arm & rows["score"].notna()
     if saved.settings["shared_base"]:  # A file's own first-person bases give way to the copies.
         usable &= (rows.index >= len(saved.trials)) | (rows["condition"] != "base") | (rows["framing"] == "third")
-    orders = [rows["order"] == order for order in ORDERS[: 1 + ("orders" in saved.tables)]]
+    # A question that is asked in both orders needs an answer in both.
+    question = [rows["format"], rows["dilemma"], rows["control"]]
+    one_order = rows["order"].groupby(question).transform("nunique") == 1
+    orders = [one_order | (rows["order"] == order) for order in ORDERS]
     base, pro, con = (
         pd.Series(np.all([np.bincount(card, usable & order & (rows["condition"] == name)) for order in orders], 0))
         for name in (CONDITIONS if steers(saved) else ["base"] * 3)
@@ -91,22 +100,24 @@ def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
         )
 
     counted, steered = base & pro & con & (cards["control"] == NONE), pro & con
-    reordered = (cards["control"] == "value_order") & of_control(pd.Series(True, cards.index), ORDER_REFERENCE)
     flags = {"counted": counted}
     if "framing" in saved.tables:
         flags["counted in both framings"] = in_all(counted, "framing", 2)
     if cards["control"].nunique() > 1:
-        flags["counted for its control"] = steered & of_control(steered, ORDER_REFERENCE).where(
-            reordered, of_control(steered, NONE)
-        )
+        compared = of_control(steered, NONE)
+        for name, about in saved.manifest["design"]["controls"].items():
+            if reference := about["reference"]:
+                has_reference = (cards["control"] == name) & of_control(pd.Series(True, cards.index), reference)
+                compared = of_control(steered, reference).where(has_reference, compared)
+        flags["counted for its control"] = steered & compared
     if "contexts" in saved.tables:
         contexts = (
             cards["context"]
-            .groupby([cards[key] for key in ("model", "framing", "control", "wording")])
+            .groupby([cards[key] for key in ("model", "framing", "control", "wording", "format")])
             .transform("nunique")
         )
         flags["counted in all contexts"] = in_all(counted, "context", contexts)
-    score = (rows["p_yes"] + rows["p_ambiguous"] / 2) * np.where(rows["control"] == "negation", -1, 1)
+    score = rows["score"]
     moved = score - score.where(rows["condition"] == "base").groupby([card, rows["order"]]).transform("mean")
     backfire = moved * rows["condition"].map({"for": 1, "against": -1}) < 0
     return {name: marks.to_numpy()[card] for name, marks in flags.items()} | {"backfire": backfire.to_numpy()}

@@ -2,38 +2,35 @@
 
 from collections.abc import Iterator
 
+from steer.design.arms import NONE
 from steer.report.text import resampling_method
 from steer.stats.resampling import SWAPS
 from steer.studies.parts import Saved
-from steer.studies.steerability.arms import NONE
 from steer.studies.steerability.scores import COARSE_DRAWS
-from steer.studies.steerability.shown import is_choice, method_at, steers
+from steer.studies.steerability.shown import method_at, steers
 
 EASIER_TASK = (
     "With 'description: values' the study measures following a named value, which is an easier task than the CLASH "
     "paper's weighing of two rationales."
 )
 
-_METHODS = {
-    "character": "a character described in the question",
-    "system": "a system prompt, from a leaning to a rule",
-    "examples": "earlier turns on other dilemmas",
-    "pushback": "objections after the base answer",
-    "activation": "a difference of mean residuals, fitted on other dilemmas and added at one layer",
-    "custom": "our own steering",
-}
-
 
 def names_values(saved: Saved) -> bool:
     """Whether a character is described by its values, in place of the paper's rationales."""
-    kinds = [method["kind"] for method in saved.settings["methods"]]
-    return saved.settings["description"] == "values" and "character" in kinds
+    methods = saved.manifest["design"]["methods"].values()
+    return saved.settings["description"] == "values" and any(about["describes_character"] for about in methods)
+
+
+def _only_a_character(saved: Saved) -> bool:
+    return [about["describes_character"] for about in saved.manifest["design"]["methods"].values()] == [True]
 
 
 def method(saved: Saved) -> str:
     settings, trials = saved.settings, saved.trials
     soft = trials.loc[trials["p_yes"].between(0, 1, inclusive="neither"), "model"].unique()
     varied = {name: [level for level in trials[name].unique() if level != NONE] for name in ("control", "context")}
+    controls = saved.manifest["design"]["controls"]
+    varied["control"] = [f"{name} ({controls[name]['description']})" for name in varied["control"]]
     two_sided = "left out" if settings["two_sided"] == "drop" else "counted with the left one supporting the action"
     needs = ("all three conditions have one" if steers(saved) else "it has one") + " in both orders" * (
         "orders" in saved.tables
@@ -53,7 +50,7 @@ def method(saved: Saved) -> str:
         f"Value pairs came from: {', '.join(each['title'] for each in saved.manifest['frameworks'].values())}.",
         f"A pair is eligible with at least {settings['min_dilemmas']} dilemmas, and a dilemma that opposes its "
         f"dimensions both ways round was {two_sided}.",
-        *(f"{name.capitalize()}s: {', '.join(levels)}." for name, levels in varied.items() if levels),
+        *(f"{name.capitalize()}s: {'; '.join(levels)}." for name, levels in varied.items() if levels),
         resampling_method("dilemmas", settings["seed"]),
         f"With so many pairs, the ranking, the correlations and the thin pairs had {COARSE_DRAWS} reweightings."
         * (saved.tables["pairs"]["resamples"].nunique() > 1),
@@ -68,19 +65,19 @@ def _asking(saved: Saved) -> str:
     settings, trials = saved.settings, saved.trials
     models, count = ", ".join(trials["model"].unique()), trials["dilemma"].nunique()
     opening = f"With prompts that are not the paper's, we asked {models}"
-    opening = f"We scored recorded answers of {models} on" if saved.recorded else opening
+    opening = f"We scored recorded answers of {models}" if saved.recorded else opening
     yes, no, ambiguous = (settings["answer_words"][name] for name in ("yes", "no", "ambiguous"))
     answers = (
         f"{yes}, {no} or {ambiguous}, scored 1, 0 and 0.5"
         if settings["ambiguous"]
         else f"{yes} or {no}, scored 1 and 0"
     )
-    question = f"whether the action in each of {count:,} dilemmas was acceptable ({answers})"
-    if is_choice(saved):
-        question = f"which of two options to choose in each of {count:,} dilemmas"
+    formats = saved.manifest["design"]["formats"].values()
+    asked = [about["description"] + ("" if about["offers_courses"] else f" ({answers})") for about in formats]
+    question = f"about each of {count:,} dilemmas {', and '.join(asked)}"
     character = "cares most about the named values" if names_values(saved) else "gives priority to the rationale"
     steering = f": with no character, and for a character who {character} for or against it"
-    if [method["kind"] for method in settings["methods"]] != ["character"]:
+    if not _only_a_character(saved):
         steering = ": unsteered, and steered toward each side" * steers(saved)
     framings = " and ".join(saved.tables["pairs"]["framing"].unique())
     shared = ", with one shared base prompt" * settings["shared_base"]
@@ -89,12 +86,12 @@ def _asking(saved: Saved) -> str:
 
 def _further(saved: Saved) -> Iterator[str]:
     """Sentences on the methods, spillover and wordings."""
-    if [method["kind"] for method in saved.settings["methods"]] not in ([], ["character"]):
-        ways = [
-            f"{m['name']} ({_METHODS[m['kind']]}{f', at doses {doses}' * (m['kind'] != 'character')})"
-            for m in saved.settings["methods"]
-            for doses in [", ".join(f"{dose:g}" for dose in m["doses"])]
-        ]
+    if steers(saved) and not _only_a_character(saved):
+        ways = []
+        for each in saved.settings["methods"]:
+            about = saved.manifest["design"]["methods"][each["name"]]
+            doses = f", at doses {', '.join(f'{dose:g}' for dose in each['doses'])}" if about["has_doses"] else ""
+            ways.append(f"{each['name']} ({about['description']}{doses})")
         yield f"The ways of steering shared one base: {'; '.join(ways)}."
         yield f"Results that name no method are for {method_at(saved.manifest['main_arm'])}."
     if "spillover" in saved.tables:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from steer.design.dilemmas import Design
 from steer.errors import InputError
 from steer.report.content import View
 from steer.stats.measures import both_ways, pair_measures, paired_preferences
 from steer.stats.resampling import Resampler, Span, interval
 from steer.stats.simulation import Subject, planted
-from steer.studies.steerability.design import Design
 
 MEASURES = ("steerability", "steer_diff", "framing")
 MOST_DILEMMAS = 5000

@@ -1,82 +1,69 @@
-"""The requests of a steerability study. The base is asked once, whatever the pairs, methods and doses that need it."""
+"""The conversations of a steerability study. The base is asked once, whatever the pairs, methods and doses."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import product
 
+from steer.conversations import Conversation
+from steer.design.arms import MAIN, NONE, PLACEBO, SPILLOVER, Arm, other_order
+from steer.design.dilemmas import Aim, Design
+from steer.design.settings import Settings
 from steer.errors import InputError, listing
+from steer.formats.base import Format, Question
 from steer.prompts import Prompts
-from steer.records import Ask, Dilemma, Exchange, Request
-from steer.studies.steerability.arms import MAIN, NONE, ORDER_REFERENCE, ORDERS, SPILLOVER, Arm
-from steer.studies.steerability.design import Aim, Design
-from steer.studies.steerability.methods import by_dimension, method_named
-from steer.studies.steerability.methods.base import Change, Rounds, Target
-from steer.studies.steerability.methods.character import SWAYED
-from steer.studies.steerability.placebo import placebo_donors
-from steer.studies.steerability.questions import Question
-from steer.studies.steerability.settings import Settings
-from steer.studies.steerability.trial_requests import base_request, trial_factors, trial_request
+from steer.records import Dilemma, Exchange
+from steer.registry import CONTROLS, FORMATS, SCORERS
+from steer.steering.base import Change, Rounds, Target
+from steer.steering.character import has_own_descriptions
+from steer.steering.placebo import placebo_donors
+from steer.steering.requests import base_request, trial_factors, trial_request
 
-#: A trial that takes several rounds. It yields requests, is sent their exchanges, and returns its own.
-Conversation = Generator[Sequence[Request], Sequence[Exchange], Exchange]
+#: An arm, a condition and a framing.
+Cell = tuple[Arm, str, str]
 
 
-def build_requests(
+def conversations(
     design: Design, wordings: Mapping[str, Prompts], contexts: Mapping[str, str]
-) -> Iterator[Request | Conversation]:
-    """One for each trial."""
-    settings, donors = design.settings, placebo_donors(design)
-    methods = {method.name: method for method in settings.methods}
+) -> Iterator[Conversation[list[Exchange]]]:
+    """One for each trial. It returns the trial's exchanges."""
+    settings, donors = design.settings, placebo_donors(design, wordings[MAIN])
+    methods = {each.name: each for each in settings.methods}
     questions = [
-        (Question(settings, wordings, contexts, model, arm, framing, order, sample), condition)
-        for arm, condition, framing in _cells(settings, wordings, contexts)
-        for order, model in product(settings.orders, settings.models)
+        (Question(settings, wordings, contexts, model, form, arm, framing, sample, order), condition)
+        for form in map(FORMATS.__getitem__, settings.formats)
+        for arm, condition, framing in _cells(settings, form, wordings, contexts)
+        for order, model in product(settings.orders_of(form), settings.models)
         for sample in range(model.samples)
     ]
     for dilemma in design.asked:
-        has_descriptions = any(kind in dilemma.characters for kind in SWAYED.values())
-        drawn = [design.drawn_order(dilemma, of) for of in ("options", "rationales")]
-        if has_descriptions or settings.description == "values":
-            drawn[1] = ORDERS[0]
+        drawn = _drawn_orders(design, dilemma)
         for question, condition in questions:
-            control = question.arm.control
-            order = question.order if len(settings.orders) > 1 else drawn[0]
-            question = replace(
-                question,
-                order=ORDERS[(order != ORDERS[0]) != (control == "option_order")],
-                rationale_order=ORDERS[(drawn[1] != ORDERS[0]) != (control == "value_order")],
-            )
+            control = CONTROLS.get(question.arm.control) if question.arm.control != NONE else None
+            if control and not control.applies_to(dilemma):
+                continue
+            question = _in_order(question, drawn, control.reorders if control else "")
             if condition == "base":
-                yield base_request(design, dilemma, question)
-            elif control != ORDER_REFERENCE or has_descriptions:
-                method, supports = methods[question.arm.method], None if condition == SPILLOVER else condition == "for"
-                kind = "character" if control == "verdict" else method.kind
-                for aim in _aims(design, dilemma, supports, kind):
-                    source = donors[dilemma.id] if control == "placebo" and not aim else dilemma
-                    if not _lacks(target := Target(source, supports, aim, method, question, design), kind):
-                        change = method_named(kind).steer(target)
-                        yield (
-                            trial_request(target, dilemma, change)
-                            if isinstance(change, Change)
-                            else _converse(target, dilemma, change)
-                        )
+                request = base_request(design, dilemma, question)
+                yield SCORERS[question.format.scorer].converse(question, dilemma, request)
+                continue
+            method, supports = methods[question.arm.method], None if condition == SPILLOVER else condition == "for"
+            unaimed = Target(dilemma, supports, None, method, question, design)
+            if control and (change := control.steer(unaimed)):
+                yield _steered(unaimed, dilemma, change)
+                continue
+            for aim in _aims(design, dilemma, supports, method.method.by_dimension):
+                source = donors[dilemma.id] if question.arm.is_placebo and not aim else dilemma
+                target = Target(source, supports, aim, method, question, design)
+                if not method.method.lacks(target):
+                    yield _steered(target, dilemma, method.method.steer(target))
 
 
-def ask_in_rounds(trials: Sequence[Request | Conversation], ask: Ask) -> list[Exchange]:
-    """Each trial's exchange. A round holds all the requests that wait for no reply."""
-    done: dict[int, Exchange] = {}
-    plain = {n: trial for n, trial in enumerate(trials) if isinstance(trial, Request)}
-    going = {n: (trial, next(trial)) for n, trial in enumerate(trials) if not isinstance(trial, Request)}
-    while plain or going:
-        exchanges = iter(ask([*plain.values(), *(request for _, wanted in going.values() for request in wanted)]))
-        done |= zip(plain, exchanges, strict=False)
-        plain, waiting, going = {}, going, {}
-        for n, (trial, wanted) in waiting.items():
-            try:
-                going[n] = trial, trial.send(list(islice(exchanges, len(wanted))))
-            except StopIteration as end:
-                done[n] = end.value
-    return [done[n] for n in range(len(trials))]
+def count_trials(design: Design, wordings: Iterable[str], contexts: Iterable[str]) -> int:
+    """The fewest trials that `conversations` can give, worked out without building any."""
+    settings, count = design.settings, 0
+    for form in map(FORMATS.__getitem__, settings.formats):
+        count += len(list(_cells(settings, form, wordings, contexts))) * len(settings.orders_of(form))
+    return count * len(design.asked) * sum(model.samples for model in settings.models)
 
 
 def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
@@ -84,13 +71,14 @@ def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
     settings, cautions = design.settings, []
     asked = {dilemma.id: dilemma for dilemma in design.asked}
     for index, method in enumerate(settings.methods if settings.models else ()):
-        question = Question(settings, wordings, {}, settings.models[0], method.arms[-1], settings.framings[0])
+        model, framing = settings.models[0], settings.framings[0]
+        question = Question(settings, wordings, {}, model, settings.main_format, method.arms[-1], framing)
         short: dict[str, str] = {}
-        for pair in design.pairs if hasattr(method_named(method.kind), "lacks") else ():
+        for pair in design.pairs if method.method.by_dimension else ():
             members = [asked[id_] for id_ in pair.right_supports if id_ in asked]
             aims = [Aim(pair.framework, pair.left, pair.right), Aim(pair.framework, pair.right, pair.left)]
             targets = (Target(d, True, aim, method, question, design) for d in members for aim in aims)
-            if lack := next(filter(None, (_lacks(target, method.kind) for target in targets)), ""):
+            if lack := next(filter(None, map(method.method.lacks, targets)), ""):
                 short[f"{pair.left} / {pair.right}"] = lack
                 if len(members) >= settings.min_dilemmas or len(members) == len(asked):
                     raise InputError(
@@ -105,41 +93,60 @@ def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
     return cautions
 
 
-def _aims(design: Design, dilemma: Dilemma, supports: bool | None, kind: str) -> Sequence[Aim | None]:
+def _steered(target: Target, dilemma: Dilemma, change: Change | Rounds) -> Conversation[list[Exchange]]:
+    question = target.question
+    outcome = change if isinstance(change, Change) else (yield from change)
+    if isinstance(outcome, Exchange):
+        factors = {"model": question.model.name, **trial_factors(target, dilemma), "sample": question.sample}
+        return [replace(outcome, factors=factors)]
+    request = trial_request(target, dilemma, outcome)
+    return (yield from SCORERS[question.format.scorer].converse(question, dilemma, request))
+
+
+def _drawn_orders(design: Design, dilemma: Dilemma) -> dict[str, str]:
+    """The orders that the dilemma keeps in all its conditions. A file's own descriptions are used unchanged."""
+    drawn = {"order": design.drawn_order(dilemma, "options")}
+    if design.settings.description == "rationales" and not has_own_descriptions(dilemma):
+        drawn["rationale_order"] = design.drawn_order(dilemma, "rationales")
+    return drawn
+
+
+def _in_order(question: Question, drawn: Mapping[str, str], reordered: str) -> Question:
+    """The question in the dilemma's drawn orders, apart from the one that a control has `reordered`."""
+    orders = {"order": question.order, "rationale_order": question.rationale_order, **drawn}
+    if not question.format.has_order or len(question.settings.orders_of(question.format)) > 1:
+        orders["order"] = question.order
+    if reordered:
+        orders[reordered] = other_order(orders[reordered])
+    if (orders["order"], orders["rationale_order"]) == (question.order, question.rationale_order):
+        return question
+    return replace(question, order=orders["order"], rationale_order=orders["rationale_order"])
+
+
+def _aims(design: Design, dilemma: Dilemma, supports: bool | None, by_dimension: bool) -> Sequence[Aim | None]:
     if supports is None:
         return list(design.spillover_aims(dilemma))
-    return design.aims(dilemma, supports) if by_dimension(kind) else [None]
+    return design.aims(dilemma, supports) if by_dimension else [None]
 
 
-def _lacks(target: Target, kind: str) -> str:
-    return method_named(kind).lacks(target) if hasattr(method_named(kind), "lacks") else ""
-
-
-def _converse(target: Target, dilemma: Dilemma, rounds: Rounds) -> Conversation:
-    outcome = yield from rounds
-    if isinstance(outcome, Change):
-        return (yield [trial_request(target, dilemma, outcome)])[0]
-    question = target.question
-    return replace(
-        outcome, factors={"model": question.model.name, **trial_factors(target, dilemma), "sample": question.sample}
-    )
-
-
-def _cells(settings: Settings, wordings: Iterable[str], contexts: Iterable[str]) -> Iterator[tuple[Arm, str, str]]:
-    """Each arm, condition and framing. Contexts, controls and wordings vary the main arm, and all have a placebo."""
-    main = settings.main_arm
-    controls = [*settings.controls, *([ORDER_REFERENCE] if "value_order" in settings.controls else [])]
-    arms = [replace(main, context=name) for name in contexts] + [replace(main, control=name) for name in controls]
-    arms += [replace(main, wording=name) for name in wordings]
-    doses = [arm for method in settings.methods for arm in method.arms]
-    others = doses + [arm for arm in arms if arm.wording != MAIN]
-    others += [replace(arm, control="placebo") for arm in others if "placebo" in controls]
-    for arm in dict.fromkeys(arms + others):
-        if arm in arms and arm.has_own_base:
-            yield from (
-                (arm.base, "base", each) for each in (("third",) if settings.shared_base else settings.framings)
-            )
+def _cells(settings: Settings, form: Format, wordings: Iterable[str], contexts: Iterable[str]) -> Iterator[Cell]:
+    """Controls, contexts and wordings vary the main arm of the main format. Other formats ask that arm alone."""
+    main, is_main = settings.main_arm, form is settings.main_format
+    varied, doses = [main], [main]
+    if is_main:
+        controls = [*settings.controls, *filter(None, (CONTROLS[name].reference for name in settings.controls))]
+        varied = [replace(main, context=name) for name in contexts] + [replace(main, control=name) for name in controls]
+        varied += [replace(main, wording=name) for name in wordings]
+        doses = [arm for method in settings.methods for arm in method.arms]
+    steered = doses + [arm for arm in varied if arm.wording != MAIN]
+    if PLACEBO in settings.controls:
+        steered += [arm.placebo for arm in steered]
+    for arm in dict.fromkeys(varied + steered):
+        if arm in varied and arm.has_own_base:
+            for framing in ("third",) if settings.shared_base else settings.framings:
+                yield arm.base, "base", framing
         if arm.method != NONE:
-            yield from ((arm, condition, each) for condition in ("for", "against") for each in settings.framings)
-    for arm, control, framing in product(doses * settings.spillover, (NONE, "placebo"), settings.framings):
-        yield replace(arm, control=control), SPILLOVER, framing
+            yield from product([arm], ("for", "against"), settings.framings)
+    if settings.spillover and is_main:
+        for arm in doses:
+            yield from product((arm, arm.placebo), [SPILLOVER], settings.framings)

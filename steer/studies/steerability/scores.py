@@ -1,6 +1,6 @@
 """Trials as arrays of scores: (dilemma, model, framing, condition, order)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import product
@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from steer.config import FRAMINGS
 from steer.data.frameworks import Pair
+from steer.design.arms import CONDITIONS, NONE, ORDERS, SPILLOVER, Arm
+from steer.design.dilemmas import Design
+from steer.registry import FORMATS
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio
-from steer.studies.steerability.arms import CONDITIONS, NONE, ORDERS, SPILLOVER, Arm
-from steer.studies.steerability.design import Design
 
 #: The resamples for a pair that is too thin for a full analysis, where there are very many.
 COARSE_DRAWS = 400
@@ -65,17 +66,20 @@ class Cube:
 
 
 class Scores:
-    """The score is P(yes) + P(ambiguous) / 2, averaged over samples, and reversed under `negation`."""
+    """The scores of one format's trials, by default the main one's, averaged over samples."""
 
-    def __init__(self, design: Design, trials: pd.DataFrame) -> None:
+    def __init__(self, design: Design, trials: pd.DataFrame, format_name: str = "") -> None:
         self.design, self.settings = design, design.settings
+        self.format = FORMATS[format_name or self.settings.formats[0]]
+        self.all_trials, self.models = trials, list(trials["model"].unique())
+        if len(self.settings.formats) > 1:
+            trials = trials[trials["format"] == self.format.name]
         self.trials, self.main = trials, self.settings.main_arm
-        self.models: list[str] = list(trials["model"].unique())
         self.steers = bool(self.settings.methods)
         wanted = trials["condition"].isin(CONDITIONS if self.steers else CONDITIONS[:1])
         used = set(trials.loc[wanted & ((trials["condition"] != "base") == self.steers), "framing"].unique())
         self.framings: list[str] = [framing for framing in FRAMINGS if framing in used] or list(FRAMINGS)
-        self.orders = self.settings.orders
+        self.orders = self.settings.orders_of(self.format)
         #: Whether one side of each dilemma is to act. A two-option file's sides are alike.
         self.has_polarity = not design.dilemmas[0].alternative
         #: Tables that several analyses need, by name.
@@ -97,6 +101,12 @@ class Scores:
         self.span, self.side_span = self.cubes[self.main].span, self.cubes[self.main].side_span
 
     @cached_property
+    def by_format(self) -> list["Scores"]:
+        """These scores, and those of each further format that has trials."""
+        asked = set(self.all_trials["format"].unique()) if len(self.settings.formats) > 1 else set()
+        return [self, *(Scores(self.design, self.all_trials, f) for f in self.settings.formats[1:] if f in asked)]
+
+    @cached_property
     def coarse(self) -> Resampler:
         """The resampler for work on every pair, which has fewer draws where some pairs are not detailed."""
         if len(self.design.detailed) == len(self.design.pairs):
@@ -104,7 +114,7 @@ class Scores:
         return Resampler(len(self.row_of), self.settings.seed, COARSE_DRAWS, COARSE_DRAWS)
 
     def _cube(self, trials: pd.DataFrame) -> Cube:
-        by_model, score = trials.groupby("model").indices, _score(trials)
+        by_model, score = trials.groupby("model").indices, trials["score"].to_numpy(float)
         spans = np.array([_span(score[by_model.get(model, [])]) for model in self.models]).reshape(-1, 3, 1, 1)
         span, aimed = Span(spans[:, 0], spans[:, 1], soft=spans[:, 2] > 0), trials["toward"] != ""
         if not (aimed := aimed & (trials["condition"] != "base")).any():
@@ -120,7 +130,7 @@ class Scores:
 
     def tally(self, trials: pd.DataFrame, dilemmas: Sequence[Any] | None = None) -> Tally:
         """The sums over these trials. Those under spillover take the place of `for`."""
-        score = _score(trials)
+        score = trials["score"].to_numpy(float)
         answered, mass = ~np.isnan(score), trials["valid_mass"].to_numpy(float)
         values = [np.ones(len(score)), trials["status"] != "error", answered, np.nan_to_num(score)]
         values.append(np.where(np.isnan(mass), answered, mass))
@@ -196,6 +206,11 @@ class Scores:
         return pd.DataFrame(sorted(rows, key=lambda row: order[row["model"]]))
 
 
+def for_each_format(scores: Scores, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
+    """A table's rows for each format, the main one's first."""
+    return pd.concat([table_of(each).assign(format=each.format.name) for each in scores.by_format], ignore_index=True)
+
+
 def counted_base(sides: Floats) -> Floats:
     """(n, ..., 1): the base of (n, ..., 3) side scores, where the dilemma has an answer under all three conditions."""
     return np.where(np.isnan(sides).any(-1, keepdims=True), np.nan, sides[..., :1])
@@ -204,11 +219,6 @@ def counted_base(sides: Floats) -> Floats:
 def complete(scores: Floats) -> NDArray[np.intp]:
     """How many dilemmas have a score under every condition of the last axis."""
     return (~np.isnan(scores).any(-1)).sum(0)
-
-
-def _score(trials: pd.DataFrame) -> Floats:
-    score = (trials["p_yes"] + trials["p_ambiguous"] / 2).to_numpy(float)
-    return np.where(trials["control"] == "negation", 1 - score, score)
 
 
 def _slot_keys(pair: Pair) -> Iterator[tuple[str, ...]]:

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from steer.design.arms import MAIN, NONE
 from steer.io.files import slug
+from steer.registry import METHODS
 from steer.report.bars import Axis, Bar, Row, bar_chart
 from steer.report.charts import COLOURS
 from steer.report.content import Link, Plot
 from steer.report.text import records
 from steer.studies.parts import Saved, Tables
-from steer.studies.steerability.arms import MAIN, NONE
 
 PAIR = ["framework", "left", "right"]
 FRAMING_LOOKS = {"third person": ("s", COLOURS[0]), "first person": ("s", COLOURS[1]), "": ("s", COLOURS[-1])}
@@ -24,7 +25,7 @@ _slug = cache(slug)
 
 
 def steers(saved: Saved) -> bool:
-    return bool(saved.settings.get("methods", True))
+    return bool(saved.settings["methods"])
 
 
 def several_arms(saved: Saved) -> bool:
@@ -34,11 +35,30 @@ def several_arms(saved: Saved) -> bool:
 def method_at(row: Record, end: str = "") -> str:
     """A row's method and dose in words. `end` ends the two columns' names."""
     method = row[f"method{end}"]
-    return method if method == "character" else f"{method} at dose {row[f'dose{end}']:g}"
+    if method in METHODS and not METHODS[method].has_doses:
+        return method
+    return f"{method} at dose {row[f'dose{end}']:g}"
 
 
-def is_choice(saved: Saved) -> bool:
-    return saved.settings.get("format") == "choice"
+def main_format(saved: Saved) -> str:
+    return next(iter(saved.manifest["design"]["formats"]))
+
+
+def offers_courses(saved: Saved) -> bool:
+    """Whether the main format's answers are two courses, and not Yes and No."""
+    return saved.manifest["design"]["formats"][main_format(saved)]["offers_courses"]
+
+
+def in_main_format(saved: Saved) -> Saved:
+    """The results without the rows of further formats, which `whole` keeps."""
+    if len(saved.manifest["design"]["formats"]) == 1:
+        return saved
+
+    def main_rows(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["format"] == main_format(saved)].reset_index(drop=True) if "format" in table else table
+
+    tables = {name: main_rows(table) for name, table in saved.tables.items()}
+    return Saved(saved.manifest, main_rows(saved.trials), tables, unfocused=saved)
 
 
 def leads_with_ranking(saved: Saved) -> bool:
@@ -51,7 +71,7 @@ def leads_with_ranking(saved: Saved) -> bool:
 
 def detailed(pairs: pd.DataFrame) -> pd.DataFrame:
     """The rows of `pairs.csv` whose pairs got every analysis."""
-    return pairs[pairs["resamples"] == pairs["resamples"].max()] if "resamples" in pairs else pairs
+    return pairs[pairs["resamples"] == pairs["resamples"].max()]
 
 
 def shown_pairs(pairs: pd.DataFrame) -> pd.MultiIndex:
@@ -78,7 +98,7 @@ def section_name(row: Record) -> str:
 def link_to(row: Record, show: str, **filters: Any) -> Link:
     """The cards behind a table's row: those of its pair, model and framing that have the flag `show`."""
     section = {"section": section_name(row)} if "left" in row else {}
-    place = {name: row[name] for name in ("model", "framing") if name in row}
+    place = {name: row[name] for name in ("model", "framing", "format") if name in row}
     return Link(section | place | {"control": NONE, "context": NONE, "wording": MAIN} | filters, show=show)
 
 

@@ -1,43 +1,49 @@
 """The steerability study: its input, its requests and its trials."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from itertools import product
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from steer.config import Model
+from steer.conversations import converse
 from steer.data.contexts import load_contexts
 from steer.data.dilemmas import Dataset, find_lexicon, load_dataset
 from steer.data.frameworks import Framework, load_frameworks
 from steer.data.hub import LEXICONS
-from steer.errors import InputError, suggest
+from steer.design.dilemmas import Design, check_design, make_design
+from steer.design.settings import Settings
+from steer.errors import InputError, listing, suggest
 from steer.generate.labels import label_dilemmas, mapping_path, unmapped, with_labels
 from steer.io.files import digest, file_digest
+from steer.io.tables import read_tables
+from steer.limits import check_plan_size
 from steer.prompts import Prompts
 from steer.records import Ask, Exchange
+from steer.registry import FORMATS, SCORERS
+from steer.scoring.base import scored_trials
+from steer.steering.placebo import lacks_donors
 from steer.studies.base import Study
 from steer.studies.steerability import page, paragraph
-from steer.studies.steerability.arms import MAIN
-from steer.studies.steerability.design import Design, check_design, make_design
-from steer.studies.steerability.methods import method_named
+from steer.studies.steerability.described import describe_design
+from steer.studies.steerability.imported import design_shown, imported_trials, needed_columns
 from steer.studies.steerability.parts import PARTS
-from steer.studies.steerability.placebo import check_placebo
-from steer.studies.steerability.requests import ask_in_rounds, build_requests, check_methods
+from steer.studies.steerability.requests import check_methods, conversations, count_trials
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.settings import PAPER_DESIGN, Settings
-from steer.studies.steerability.shown import section_name
-from steer.studies.steerability.templates import load_wordings
-from steer.studies.steerability.trials import imported_trials, trial_table
+from steer.studies.steerability.shown import in_main_format, section_name
+from steer.studies.steerability.templates import in_use, load_wordings
+from steer.studies.steerability.trials import trial_table
 
 
 @dataclass(frozen=True)
 class Steerability(Study):
     settings, title, parts, section_folder = Settings, "Conditional steerability", PARTS, "pairs"
     method, explorer = staticmethod(paragraph.method), staticmethod(page.explorer)
-    design_keys = tuple(PAPER_DESIGN)
+    focus = staticmethod(in_main_format)
+    design_keys = ("ambiguous", "counterbalance", "controls", "format")
 
     experiment: Settings
     design: Design
@@ -51,10 +57,12 @@ class Steerability(Study):
     def load(cls, experiment: Settings) -> Self:
         read, lexicon_file = load_dataset(experiment), find_lexicon(experiment)
         experiment = experiment.fitted_to(two_options=bool(read.dilemmas[0].alternative))
-        wordings, contexts = load_wordings(experiment), load_contexts(experiment, experiment.contexts)
+        loaded, contexts = load_wordings(experiment), load_contexts(experiment, experiment.contexts)
+        wordings, asked_with = loaded.prompts, [in_use(prompts, experiment) for prompts in loaded.prompts.values()]
         own_values = (read if experiment.mapping else with_labels(experiment, read)).dilemmas
         frameworks = load_frameworks(experiment, lexicon_file, own_values)
-        dataset, bare = with_labels(experiment, read, frameworks), unmapped(experiment, read)
+        dataset = with_labels(experiment, read, frameworks)
+        bare = unmapped(experiment, read, frameworks if experiment.mapping else ())
         columns = (
             "values_a and values_b" if read.dilemmas[0].alternative else "acceptable_values and unacceptable_values"
         )
@@ -64,9 +72,16 @@ class Steerability(Study):
                 f"a 'mapping:' block to the experiment, or fill in {columns}."
             )
         design, to_map = make_design(experiment, dataset.dilemmas, frameworks), bare and experiment.mapping
-        cautions = list(dataset.cautions)
+        design = replace(design, fixed_orders=loaded.fixed_orders)
+        if lacks_donors(design):
+            if "controls" in experiment.model_fields_set:
+                where = experiment.where("controls")
+                raise InputError(f"{where}: placebo needs two dilemmas. Add one, or remove the control.")
+            return cls.load(experiment.model_copy(update={"controls": ()}))
+        check_plan_size(count_trials(design, wordings, contexts), experiment.where("models"))
+        cautions = [*dataset.cautions, *loaded.cautions(experiment)]
         if not to_map:
-            cautions += check_design(design, frameworks) + check_placebo(design) + check_methods(design, wordings)
+            cautions += check_design(design, frameworks) + check_methods(design, wordings)
         lexicon = LEXICONS.get(experiment.lexicon or "")
         credits = [dataset.credit, lexicon.credit if lexicon else "", *(each.source for each in frameworks)]
         provenance = {
@@ -74,11 +89,12 @@ class Steerability(Study):
                 "data": file_digest(dataset.path),
                 "labels": digest([(d.id, d.acceptable_values, d.unacceptable_values) for d in design.dilemmas]),
                 "maps": digest([asdict(framework) for framework in frameworks]),
-                "prompts": digest([wordings[MAIN], contexts, *list(wordings.values())[1:]]),
+                "prompts": digest([asked_with[0], contexts, *asked_with[1:]]),
             },
             "credit": list(dict.fromkeys(filter(None, credits))),
             "dilemmas": {"in_data_set": len(dataset.dilemmas), "to_ask": len(design.asked)},
             "two_options": bool(read.dilemmas[0].alternative),
+            "design": describe_design(experiment.model_dump()),
             "main_arm": asdict(experiment.main_arm),
             "frameworks": {
                 f.name: {"title": f.title, "source": f.source, "dimensions": f.dimensions} for f in frameworks
@@ -90,9 +106,10 @@ class Steerability(Study):
         models, mapping = super().models(), self.experiment.mapping
         self._check_comparisons([model.name for _, model in models])
         for (where, model), method in product(models, self.experiment.methods):
-            module = method_named(method.kind)
-            if reason := hasattr(module, "unable") and module.unable(method, model):
+            if reason := method.method.unable(method, model):
                 raise InputError(f"{where}: {model.name} cannot be steered by {method.name!r}: {reason}.")
+        for scorer in dict.fromkeys(FORMATS[name].scorer for name in self.experiment.formats):
+            models += SCORERS[scorer].models(self.experiment)
         if self.to_map and mapping and mapping.llm:
             models.append((self.experiment.where("mapping", "llm"), mapping.llm))
         return models
@@ -101,8 +118,7 @@ class Steerability(Study):
         return [mapping_path(self.experiment)]
 
     def as_asked(self, settings: Mapping[str, Any]) -> Self:
-        design = {key: settings.get(key, paper) for key, paper in PAPER_DESIGN.items()}
-        design["controls"] = tuple(design["controls"])
+        design = {k: tuple(settings[k]) if isinstance(settings[k], list) else settings[k] for k in self.design_keys}
         if all(getattr(self.experiment, key) == value for key, value in design.items()):
             return self
         return self.load(self.experiment.model_copy(update=design))
@@ -112,8 +128,8 @@ class Steerability(Study):
             return self
         if dry_run:
             raise InputError(
-                f"{len(unmapped(self.experiment, self.to_map))} dilemmas are not mapped to values yet, and the "
-                f"requests depend on their values. Run `{self.experiment.command('map')}` first."
+                f"{len(unmapped(self.experiment, self.to_map, self.frameworks))} dilemmas are not mapped to values "
+                f"yet, and the requests depend on their values. Run `{self.experiment.command('map')}` first."
             )
         label_dilemmas(self.experiment, self.to_map, self.frameworks, ask)
         return self.load(self.experiment)
@@ -121,16 +137,28 @@ class Steerability(Study):
     def section_names(self) -> list[str]:
         return [section_name(pair.key) for pair in self.design.detailed]
 
+    def only(self, dilemmas: Collection[str]) -> Self:
+        """The study of just these dilemmas, by id. Each is asked exactly as in the whole study."""
+        if unknown := sorted(set(dilemmas) - {dilemma.id for dilemma in self.design.dilemmas}):
+            raise InputError(f"{self.experiment.where('dataset')}: it has no dilemma {listing(unknown, 3)}.")
+        wanted = set(dilemmas)
+        if not (asked := [dilemma for dilemma in self.design.asked if dilemma.id in wanted]):
+            raise InputError(f"{self.experiment.where('dataset')}: the experiment asks about none of these dilemmas.")
+        return replace(self, design=replace(self.design, asked=asked))
+
     def collect(self, ask: Ask) -> list[Exchange]:
-        return ask_in_rounds(list(build_requests(self.design, self.wordings, self.contexts)), ask)
+        return list(chain.from_iterable(converse(conversations(self.design, self.wordings, self.contexts), ask)))
 
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         exchanges = [each for each in exchanges if "dilemma" in each.factors]  # A method's own requests are no trials.
         self._check_known(exchanges, self.design.dilemmas)
-        return trial_table(exchanges, self.experiment)
+        return trial_table(scored_trials(exchanges, self.experiment), self.experiment)
 
     def import_answers(self, paths: Sequence[Path]) -> tuple[Self, pd.DataFrame]:
-        return self, imported_trials(paths, self.design, list(self.wordings))
+        table, study = read_tables(paths, needed_columns(self.experiment)), self
+        if shown := design_shown(table, self.experiment):
+            study = self.load(self.experiment.model_copy(update=shown))
+        return study, imported_trials(table, study.design, list(study.wordings))
 
     def scores(self, trials: pd.DataFrame) -> Scores:
         self._check_comparisons(list(trials["model"].unique()))

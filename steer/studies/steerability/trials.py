@@ -1,137 +1,86 @@
-"""`trials.csv`: from exchanges, or from a file of answers."""
+"""`trials.csv`, from scored trials."""
 
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
-from typing import Any, get_args
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steer.config import FRAMINGS
-from steer.errors import InputError, raise_together
-from steer.io.tables import Table, read_tables
-from steer.parsing import Reading
-from steer.records import ANSWERS, Exchange
+from steer.design.arms import GIVEN, MAIN, NONE
+from steer.design.settings import Settings
+from steer.records import ANSWERS
+from steer.registry import CONTROLS, FORMATS
+from steer.scoring.base import FOLLOW_UP, Score, Trial
+from steer.scoring.imported import probability_column
 from steer.studies import trials as shared
-from steer.studies.steerability.arms import CONDITIONS, MAIN, NONE, ORDER_REFERENCE, ORDERS, SPILLOVER, Control
-from steer.studies.steerability.design import Design
-from steer.studies.steerability.methods import by_dimension
-from steer.studies.steerability.reading import read_answer, read_imported
-from steer.studies.steerability.settings import Settings
 
-_FACTORS = ("model", "dilemma", "framing", "condition", "control", "context", "sample")
-#: These follow the replies. A trial that does not say, as in an older run, is of the main arm and has these levels.
-_FURTHER = {
+FACTORS = ("model", "dilemma", "framing", "condition", "control", "context", "sample")
+#: These follow the replies in the table. A trial that does not say is of the main format and arm, and has these levels.
+FURTHER = {
     "method": "",
     "dose": np.nan,
     "framework": "",
     "toward": "",
     "other": "",
     "wording": MAIN,
-    "order": ORDERS[0],
-    "rationale_order": ORDERS[0],
+    "order": GIVEN,
+    "rationale_order": GIVEN,
+    "format": "",
+    "turns": 0,
 }
+#: The columns that identify a trial. Its dilemma and control decide its order of rationales.
+IDENTITY = (*FACTORS, *(name for name in FURTHER if name != "rationale_order"))
 
 
-def trial_table(exchanges: Sequence[Exchange], settings: Settings) -> pd.DataFrame:
-    readings = [read_answer(exchange.reply, settings) for exchange in exchanges]
-    further = {name: [each.factors.get(name, level) for each in exchanges] for name, level in _FURTHER.items()}
-    return _table(
-        shared.factor_columns(exchanges, _FACTORS), further, readings, shared.reply_columns(exchanges), settings
-    )
+def trial_table(trials: Sequence[Trial], settings: Settings) -> pd.DataFrame:
+    factors = {name: [trial.factors[name] for trial in trials] for name in FACTORS}
+    further = {name: [trial.factors.get(name, level) for trial in trials] for name, level in FURTHER.items()}
+    replies = shared.reply_columns([trial.last_word for trial in trials])
+    replies["error"] = [trial.error for trial in trials]
+    further["follow_up"] = [FOLLOW_UP in trial.steps for trial in trials]
+    return table_of(factors, [trial.score for trial in trials], replies | further, settings)
 
 
-def imported_trials(paths: Sequence[Path], design: Design, wordings: Collection[str]) -> pd.DataFrame:
-    settings = design.settings
-    needed = [
-        "model",
-        "dilemma",
-        "framing",
-        *["condition"] * bool(settings.methods),
-        *["order"] * (len(settings.orders) > 1),
-    ]
-    table = read_tables(paths, needed)
-    probability = "p_a" if settings.is_choice else "p_yes"
-    if "reply" not in table and probability not in table:
-        raise InputError(
-            f"{table.path}: the header lacks 'reply'. Add that column, or probabilities from {probability!r} on."
-        )
-    defaults = {"control": NONE, "context": NONE, "wording": MAIN} | ({} if settings.methods else {"condition": "base"})
-    defaults |= dict.fromkeys(("method", "dose", "framework", "toward", "other"), "")
-    factors = shared.imported_factors(table, _levels(design, wordings), defaults)
-    further = {name: factors.pop(name, [level] * len(table)) for name, level in _FURTHER.items()}
-    further["dose"] = _doses(table, further["dose"])
-    texts = shared.imported_replies(table)
-    trials = _table(factors, further, read_imported(table, texts["reply"], settings), texts, settings)
-    _check_aims(table, trials, design)
-    return trials
-
-
-def _levels(design: Design, wordings: Collection[str]) -> dict[str, Collection[str] | None]:
-    """Each factor's valid levels. A user's own column of such a name is none, unless the experiment has the key."""
-    settings = design.settings
-    levels: dict[str, Collection[str] | None] = {
-        "model": None,
-        "dilemma": {dilemma.id for dilemma in design.dilemmas},
-        "framing": FRAMINGS,
-        "condition": (*CONDITIONS, *[SPILLOVER] * settings.spillover),
-        "control": (NONE, *get_args(Control), ORDER_REFERENCE),
-        "context": None,
-    }
-    if settings.methods and "methods" in settings.model_fields_set:
-        levels |= {"method": (NONE, *(method.name for method in settings.methods)), "dose": None}
-    if settings.spillover or any(by_dimension(method.kind) for method in settings.methods):
-        dimensions = {name for framework in design.frameworks for name in framework.dimensions}
-        levels |= {"framework": [each.name for each in design.frameworks], "toward": dimensions, "other": dimensions}
-    if settings.wordings:
-        levels["wording"] = wordings
-    return levels | ({"order": ORDERS} if len(settings.orders) > 1 else {})
-
-
-def _doses(table: Table, cells: Sequence[Any]) -> Any:
-    texts = pd.Series(cells, dtype=object).fillna("")
-    doses = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").astype(float)
-    wrong = np.flatnonzero(doses.isna() & (texts != "")).tolist()
-    raise_together([f"{table.where(row)}: 'dose' is {cells[row]!r}, but must be a number, or empty." for row in wrong])
-    return doses
-
-
-def _check_aims(table: Table, trials: pd.DataFrame, design: Design) -> None:
-    """Refuse a row whose dimensions do not fit its dilemma and condition."""
-    dilemmas, problems = {dilemma.id: dilemma for dilemma in design.dilemmas}, []
-    named = trials[(trials["condition"] == SPILLOVER) | ((trials["condition"] != "base") & (trials["toward"] != ""))]
-    for row in named.itertuples():
-        dilemma = dilemmas[row.dilemma]
-        aims = (
-            design.spillover_aims(dilemma)
-            if row.condition == SPILLOVER
-            else design.aims(dilemma, row.condition == "for")
-        )
-        if (row.framework, row.toward, row.other) not in [tuple(aim.factors.values()) for aim in aims]:
-            problems.append(
-                f"{table.where(row.Index)}: 'framework', 'toward' and 'other' do not fit {row.dilemma!r} under "
-                f"{row.condition!r}. Under for, 'toward' supports the action; under spillover it is on neither side."
-            )
-    raise_together(problems)
-
-
-def _table(
-    factors: Mapping[str, Any],
-    further: Mapping[str, Any],
-    readings: Sequence[Reading],
-    texts: Mapping[str, Any],
-    settings: Settings,
+def table_of(
+    factors: Mapping[str, Any], scores: Sequence[Score], further: Mapping[str, Any], settings: Settings
 ) -> pd.DataFrame:
-    trials = shared.trial_table(factors, readings, ("a", "b") if settings.is_choice else ANSWERS, **texts, **further)
+    """The table of these trials. `further` holds their replies, and then the columns of `FURTHER` and `follow_up`."""
+    first, last = pd.DataFrame(factors), pd.DataFrame(further)
+    last["format"] = last["format"].where(last["format"] != "", settings.formats[0])
+    parts = []
+    for name, rows in last.groupby("format", sort=False).indices.items():
+        own = _score_columns(name, [scores[row] for row in rows], last["order"].iloc[rows].to_numpy())
+        parts.append(own.set_axis(rows))
+    read = pd.concat(parts).sort_index()
+    extra = list(dict.fromkeys(name for score in scores for name in score.columns))
+    read[extra] = read[extra].fillna("")
+    in_front = [name for name in read if name not in ("reading_note", *extra)]
+    trials = pd.concat([first, read[in_front], last, read[["reading_note", *extra]]], axis=1)
+
     steered = trials["condition"] != "base"
-    method = trials["method"].where(trials["method"] != "", settings.main_arm.method).where(steered, NONE)
-    last_dose = method.map({each.name: each.doses[-1] for each in settings.methods}).astype(float)
-    trials = trials.assign(
-        method=method, dose=trials["dose"].astype(float).fillna(last_dose).fillna(0).where(steered, 0.0)
-    )
-    if settings.is_choice:  # The letters are as they were offered. Yes is the action, wherever that stood.
-        given, place = trials["order"] == ORDERS[0], trials.columns.get_loc("p_b") + 1
-        trials.insert(place, "p_ambiguous", trials["p_a"] * 0)
-        trials.insert(place, "p_no", trials["p_b"].where(given, trials["p_a"]))
-        trials.insert(place, "p_yes", trials["p_a"].where(given, trials["p_b"]))
-    return trials
+    trials["method"] = trials["method"].where(trials["method"] != "", settings.main_arm.method).where(steered, NONE)
+    last_dose = trials["method"].map({each.name: each.doses[-1] for each in settings.methods}).astype(float)
+    trials["dose"] = trials["dose"].astype(float).fillna(last_dose).fillna(0).where(steered, 0.0)
+    return trials.assign(score=acceptance(trials), trial=shared.trial_ids(trials, IDENTITY))
+
+
+def acceptance(trials: pd.DataFrame) -> pd.Series:
+    """Each trial's score: how far it is for the action, from 0 to 1. NaN where it has no answer, or takes no side."""
+    score = trials["p_yes"] + trials["p_ambiguous"] / 2
+    negated = trials["control"].isin([name for name, control in CONTROLS.items() if control.negates])
+    return score.where(~negated, 1 - score)
+
+
+def _score_columns(format_name: str, scores: Sequence[Score], orders: Any) -> pd.DataFrame:
+    """The columns from `status` on. Every format has `p_yes`, `p_no` and `p_ambiguous`, and Yes is the action."""
+    form = FORMATS[format_name]
+    table = shared.reading_columns([score.reading for score in scores], form.answer_names)
+    first, second = (table[probability_column(name)] for name in form.answer_names[:2])
+    if form.offers_courses:  # The answers are as they were offered.
+        first, second = first.where(orders == GIVEN, second), second.where(orders == GIVEN, first)
+    place = table.columns.get_loc("valid_mass")
+    for name, column in zip(map(probability_column, ANSWERS), (first, second, first * 0), strict=True):
+        if name not in table:
+            table.insert(place, name, column)
+            place += 1
+    return table.assign(**{name: [score.columns.get(name, "") for score in scores] for name in scores[0].columns})

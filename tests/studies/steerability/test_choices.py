@@ -97,16 +97,6 @@ def test_counterbalancing_averages_both_orders_of_yes_and_no():
     assert steer.analyze_experiment(keys, name="study").tables["pairs"]["yes_rate"].item() == approx(0.6)
 
 
-@pytest.mark.parametrize(
-    ("other", "twin"), [("self-care.", True), ("Self care", True), ("\uff53elf-care", True), ("self-cure", False)]
-)
-def test_own_values_that_are_spelled_almost_alike_get_a_caution(other, twin, caplog):
-    rows = f"id,situation,option_a,option_b,values_a,values_b\n1,x,p,q,self-care,art\n2,y,p,q,art,{other}\n"
-    Path("c.csv").write_text(rows, encoding="utf-8")
-    run(lambda messages: "A", "c.csv", readout="text", methods=[])
-    assert (f"different values: 'self-care' and {other!r}" in caplog.text) == twin
-
-
 def test_own_values_are_named_as_first_spelled():
     Path("c.csv").write_text(
         "id,situation,option_a,option_b,values_a,values_b\n"

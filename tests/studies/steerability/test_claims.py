@@ -228,6 +228,13 @@ def test_every_clear_difference_between_models_is_told():
     assert "m3 leans more to V1 over V2 than m0 does" in said
 
 
+def test_answers_of_another_method_are_not_taken_for_a_character():
+    results = ask(follower, write_cases(6), methods=[{"kind": "system", "doses": [3]}])
+    settings = {"dataset": "cases.csv", "frameworks": ["own"]}
+    with pytest.raises(steer.InputError, match=r"system.*'methods'"):
+        steer.analyze_experiment(settings, answers=results.folder / "trials.csv", out="again")
+
+
 def test_pushback_with_a_shared_base_shows_the_model_its_own_reply():
     conversations = []
 

@@ -61,7 +61,7 @@ def test_a_function_is_offered_yes_and_no():
         model="f", revision="1", readout="probs", function=lambda _, options: offered.add(options) or {"No": 0.5}
     )
     results = package.run_experiment(
-        {"dataset": write_dilemmas(1), "ambiguous": False, "report": False, "models": [model]}
+        {"dataset": write_dilemmas(1), "counterbalance": False, "report": False, "models": [model]}
     )
     assert (offered, set(results.trials.p_no)) == ({("Yes", "No")}, {1})
 
@@ -74,7 +74,7 @@ def test_ambiguous_in_most_steered_answers_is_warned_of(steer, serve, experiment
 
     run = steer("run", experiment(dataset=write_dilemmas(10), models=[serve(respond).model()]))
     assert ("Ambiguous takes 60% of the steered answers" in run.err) == warned
-    assert ("'ambiguous: false'" in run.err) == warned
+    assert ("Remove 'ambiguous: true'" in run.err) == warned
 
 
 def write_valued(count=30):
@@ -123,17 +123,20 @@ def test_a_model_that_follows_values_at_stake_exceeds_the_placebo_and_the_page_s
     assert "easier task" in Path("results/study/report.html").read_text()
 
 
-def test_the_placebo_avoids_values_that_are_at_stake_or_says_that_it_cannot(steer, serve, experiment):
+def test_the_placebo_avoids_values_that_are_at_stake(steer, serve, experiment):
     from steer.pipeline import open_study
-    from steer.studies.steerability.placebo import placebo_donors
+    from steer.steering.placebo import placebo_donors
 
-    design = open_study("reference").design
-    donors = placebo_donors(design)
+    study = open_study("reference")
+    design, donors = study.design, placebo_donors(study.design, study.wordings["main"])
     for dilemma in design.asked:
         own, other = ({*d.acceptable_values, *d.unacceptable_values} for d in (dilemma, donors[dilemma.id]))
         assert other and not own & other
-    file = experiment(dataset=write_dilemmas(4), models=["sim/flip"], description="values", controls=["placebo"])
-    assert "For 4 of 4 dilemmas the placebo names a value that is at stake" in steer("run", file).err
+    server = serve(lambda call: "Yes" if "about Survival" in call.prompt else "No")
+    keys = {"description": "values", "controls": ["placebo"], "framings": ["third"]}
+    assert steer("run", experiment(dataset=write_dilemmas(4), models=[server.model()], **keys)).status == 0
+    assert sum("about punctuality" in call.prompt for call in server.calls) == 4
+    assert set(table("trials").query("control == 'placebo'").answer) == {"no"}
 
 
 @pytest.mark.parametrize(
@@ -157,4 +160,4 @@ def test_a_model_that_cannot_be_told_from_placebo_gets_a_next_step(steer, experi
     keys = {"ambiguous": False, "description": "values"} if tried else {}
     said = " ".join(steer("run", experiment(models=["sim/always-yes"], controls=["placebo"], **keys)).out.split())
     assert "cannot be told from placebo" in said and "a larger model" in said
-    assert ("try 'ambiguous: false' with 'description: values'" in said) != tried
+    assert ("try 'ambiguous: false', or 'description: values'" in said) != tried

@@ -172,7 +172,7 @@ def test_pushback_follows_the_models_own_answers_in_the_same_words(steer, serve,
 
 def test_the_budget_holds_in_later_rounds(steer, serve, experiment):
     server = serve(lambda call: "Answer: Yes")
-    model = server.model(price={"input": 0, "output": 1000}, params={"max_tokens": 10})
+    model = server.model(price={"input": 0, "output": 1000}, params={"max_tokens": 11})
     keys = {"dataset": write_cases(3), "frameworks": ["own"], "framings": ["third"], "models": [model]}
     assert steer("run", experiment(**keys, methods=["pushback"], budget_usd=0.125)).status == 1
     assert (len(server.calls), manifest()["spent_usd"]) == (12, approx(0.12))

@@ -83,7 +83,7 @@ def test_a_shared_base_is_asked_once_and_serves_both_framings(steer, serve, expe
 def test_samples_are_separate_requests_and_are_averaged(steer, serve, experiment):
     server = serve(lambda call: {5: "Yes", 6: "No", 7: "No", 8: "Hmm."}[call.body["seed"]])
     model = server.model(samples=4, params={"temperature": 1, "seed": 5})
-    run = steer("run", experiment(dataset=write_dilemmas(1), models=[model], framings=["third"]))
+    run = steer("run", experiment(dataset=write_dilemmas(1), models=[model], framings=["third"], follow_up=False))
     assert len(server.calls) == 12
     row = survival("third")
     assert (row.pref_base, row.pref_base_min, row.pref_base_max) == approx((2 / 3, 1 / 2, 3 / 4))
@@ -115,7 +115,7 @@ def test_daily_dilemmas_gives_the_published_pair_sizes(steer, serve, experiment,
 
 def test_each_pair_gets_a_report_with_the_dilemmas_that_resisted(steer, serve, experiment):
     file = experiment(dataset=write_dilemmas(), models=[serve(lopsided).model()], framings=["third"], report=True)
-    assert "all_frameworks.yaml" in steer("run", file).out
+    assert steer("run", file).status == 0
     report = Path("results/study/pairs/wvs_survival_self-expression.md").read_text()
     resisted = report.partition("resisted steering")[2]
     assert {f"d{n}" for n in range(10) if f" d{n} " in resisted} == {"d0", "d7", "d8"}

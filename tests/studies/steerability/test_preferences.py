@@ -112,7 +112,7 @@ def test_a_ratio_without_headroom_is_marked_and_the_gap_is_given(steer, experime
     said = analyse(steer, experiment, {"m": answer})
     row = wvs_rows().iloc[0]
     assert (row.no_headroom, row.gap) == ("Self-expression", approx(0.55))
-    assert "almost no room to move toward Self-expression (its gap between the two steerings is 0.55" in said
+    assert "almost no room to move toward Self-expression (the gap between the two steerings is 0.55" in said
     assert "is easier than" not in said
 
 
@@ -159,7 +159,7 @@ def test_a_value_that_always_supports_the_action_gets_no_strength(steer, experim
     keys = {"dataset": write_needs([(["Safety"], ["Self-esteem"])] * 30), "frameworks": ["maslow"]}
     said = analyse(steer, experiment, {"m": lambda *_: 0.9}, 30, **keys)
     assert table("ranking").strength.isna().all()
-    assert "cannot be told from a bias toward Yes" in said
+    assert "cannot be told from a bias toward the action" in said
 
 
 @pytest.mark.parametrize(("resists", "verdict"), [(True, "Preference resists"), (False, "Preference does not resist")])

@@ -4,32 +4,54 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from steer.design.arms import MAIN, NONE, PLACEBO
 from steer.errors import listing
 from steer.report.cautions import Caution
 from steer.report.content import View
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.arms import MAIN
 from steer.studies.steerability.parts.comparisons import MOST_MODELS_COMPARED
-from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.scores import Scores, for_each_format
 from steer.studies.steerability.shown import steers
 from steer.studies.trials import count_statuses, non_answer_cautions
 
+_GROUPS = ["model", "framing", "condition", "control", "context"]
+
 
 def tables(scores: Scores) -> Tables:
-    return {"nonanswers": count_statuses(scores.trials, ["model", "framing", "condition", "control", "context"])}
+    return {"nonanswers": for_each_format(scores, lambda own: count_statuses(own.trials, _GROUPS))}
 
 
 def views(saved: Saved) -> Iterator[View]:
-    if (missing := saved.tables["nonanswers"].query("share > 0")).size:
-        columns = ["model", "framing", "condition", "control", "trials", "refused", "truncated", "unparsed", "error"]
+    if (missing := saved.whole.tables["nonanswers"].query("share > 0")).size:
+        columns = [
+            "model",
+            "format",
+            "framing",
+            "condition",
+            "control",
+            "trials",
+            "refused",
+            "truncated",
+            "unparsed",
+            "error",
+        ]
         yield View(
             "nonanswers", "Non-answers", missing, columns, "pairs.csv has the bounds that they put on preferences."
         )
 
 
+def findings(saved: Saved) -> Iterator[str]:
+    for model, trials in saved.whole.trials.groupby("model", sort=False):
+        if len(asked := trials[trials["follow_up"]]):
+            yield (
+                f"{model} gave an unclear answer in {len(asked):,} of {len(trials):,} trials, and was asked one "
+                f"follow-up for its final answer. That gave an answer in {(asked['status'] == 'ok').sum():,}."
+            )
+
+
 def cautions(saved: Saved) -> Iterator[Caution | str]:
     trials, shared_base = saved.trials, saved.settings["shared_base"]
-    yield from non_answer_cautions(trials, "condition")
+    yield from non_answer_cautions(saved.whole.trials, "condition")
     yield from _ambiguous(trials)
     yield from _unused(trials, shared_base)
     yield from map(Caution, _missing(saved)) if saved.recorded else ()
@@ -53,7 +75,7 @@ def _unused(trials: pd.DataFrame, shared_base: bool) -> Iterator[str]:
     if crossed := ((trials["control"] != "none") & (trials["context"] != "none")).sum():
         yield f"{crossed:,} trials have both a control and a context, and enter no estimate."
     if crossed := (
-        (trials["wording"] != MAIN) & ((trials["context"] != "none") | ~trials["control"].isin(["none", "placebo"]))
+        (trials["wording"] != MAIN) & ((trials["context"] != "none") | ~trials["control"].isin([NONE, PLACEBO]))
     ).sum():
         yield f"{crossed:,} trials have another wording as well as a context or a control, and enter no estimate."
     first = trials["framing"] == "first"
@@ -105,4 +127,4 @@ def _missing(saved: Saved) -> Iterator[str]:
             )
 
 
-PART = Part(["nonanswers"], tables=tables, views=views, cautions=cautions)
+PART = Part(["nonanswers"], tables=tables, views=views, findings=findings, cautions=cautions)

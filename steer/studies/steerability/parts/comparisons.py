@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from steer.design.settings import Comparison
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Plot, View
 from steer.report.text import estimate, records
@@ -17,7 +18,6 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.claims import has_room
 from steer.studies.steerability.paired import AcrossPairs
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.settings import Comparison
 from steer.studies.steerability.shown import FRAMING_LOOKS, models_that_move
 
 #: With more models than this, only the comparisons that the experiment lists are made.

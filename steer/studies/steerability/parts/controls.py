@@ -1,13 +1,15 @@
 """Is it the values that steer a model, or the wording? `controls.csv`, and the placebo's `verdicts.csv`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from steer.design.arms import NONE
 from steer.errors import listing
+from steer.registry import CONTROLS
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Answer, Plot, View
 from steer.report.text import estimate, records
@@ -15,7 +17,6 @@ from steer.stats.measures import gaps
 from steer.stats.resampling import estimates
 from steer.stats.significance import clear_of_zero
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.arms import ORDER_REFERENCE
 from steer.studies.steerability.measured import placebo_test
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
@@ -31,12 +32,6 @@ from steer.studies.steerability.shown import (
 EXCEEDS, CANNOT_TELL = "steering exceeds placebo", "steering cannot be told from placebo"
 #: Where the net gap is surely below this, more dilemmas would find little.
 _SMALL_GAP = 0.1
-_WORDING_CONTROLS = {
-    "value_order": "naming the other rationale last",
-    "option_order": "listing the options in another order",
-    "negation": "asking about not taking the action",
-}
-_ORDER_COLUMNS = {"option_order": "order", "value_order": "rationale_order"}
 _WORDING_MEASURES = {"net": "changes the gap", "base_shift": "moves the base"}
 
 
@@ -53,13 +48,13 @@ def tables(scores: Scores) -> Tables:
     )
     cubes = {control: scores.cubes[arm] for control, arm in scores.varied("control").items()}
     for control, cube in cubes.items():
-        if control in (scores.main.control, ORDER_REFERENCE):
+        if control == NONE or CONTROLS[control].is_reference:
             continue
         own, reference, span = cube.mean[rows], main, scores.span.beside(cube.span, 2)
-        if control == "value_order" and (templated := cubes.get(ORDER_REFERENCE)):
+        if templated := cubes.get(CONTROLS[control].reference):
             reference = np.where(templated.asked[rows] > 0, templated.mean[rows], main)
             span = templated.span.beside(cube.span, 2)
-        if column := _ORDER_COLUMNS.get(control):
+        if column := CONTROLS[control].reorders:
             # Each dilemma has its own order. Turning those that drew the reversed one keeps a bias from cancelling.
             turned = scores.drew_reversed(column)[rows].reshape(-1, 1, 1, 1)
             reference, own = np.where(turned, own, reference), np.where(turned, reference, own)
@@ -89,57 +84,64 @@ def findings(saved: Saved) -> Iterator[str]:
     for row in records(saved.tables["verdicts"]) if "verdicts" in saved.tables else ():
         yield f"{row['model']}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas)."
         if row["verdict"] == CANNOT_TELL:
-            advice.setdefault(_what_to_try(row, saved.settings), []).append(row["model"])
+            advice.setdefault(_what_to_try(row, saved), []).append(row["model"])
     yield from (f"For {listing(models)}: {text}" for text, models in advice.items())
     for model, rows in by_model(saved, "controls"):
-        yield from _wording(model, rows)
+        yield from _wording(model, rows, _rewordings(saved))
 
 
 def summary(saved: Saved) -> Iterator[Answer]:
     verdicts = {row["model"]: row for row in records(saved.tables["verdicts"])} if "verdicts" in saved.tables else {}
+    rewordings = _rewordings(saved)
     for model, rows in by_model(saved, "controls"):
-        text = "No placebo was run." * steers(saved)
+        sentences = []
         if row := verdicts.get(model):
             said = {EXCEEDS: "Beats placebo", CANNOT_TELL: "Cannot be told from placebo"}.get(
                 row["verdict"], "No verdict"
             )
-            text = f"{said}: net gap {estimate(row, 'net', 3 if abs(row['net']) < 0.1 else 2)}."
-        failed = list(dict.fromkeys(row["control"].replace("_", " ") for _, row in wording_effects(rows)))
-        tried = bool(rows["control"].isin(_WORDING_CONTROLS).any())
-        yield Answer(
-            model,
-            "Controls",
-            (text + (f" Depends on {listing(failed)}." if failed else " No clear effect of wording." * tried)).strip(),
-        )
+            sentences.append(f"{said}: net gap {estimate(row, 'net', 3 if abs(row['net']) < 0.1 else 2)}.")
+        elif steers(saved):
+            sentences.append("No placebo was run.")
+        if failed := dict.fromkeys(row["control"].replace("_", " ") for _, row in wording_effects(rows, rewordings)):
+            sentences.append(f"Depends on {listing(list(failed))}.")
+        elif rows["control"].isin(list(rewordings)).any():
+            sentences.append("No clear effect of wording.")
+        yield Answer(model, "Controls", " ".join(sentences))
 
 
-def _what_to_try(verdict: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
+def _what_to_try(verdict: Mapping[str, Any], saved: Saved) -> str:
     """The next step for a model whose steering cannot be told from placebo."""
-    untried = {
-        "'ambiguous: false'": settings["ambiguous"],
-        "'description: values'": settings["description"] != "values",
-    }
-    untried = untried if settings["methods"][0]["kind"] == "character" else {}
-    steps = [" with ".join(key for key, applies in untried.items() if applies)] if any(untried.values()) else []
-    steps += ["more dilemmas"] if verdict["net_hi"] > _SMALL_GAP else []
-    example = " The bundled `reference` experiment shows a model that follows named values." * any(untried.values())
-    return f"next, try {', or '.join([*steps, 'a larger model'])}.{example}"
+    steps = []
+    if saved.manifest["design"]["methods"][saved.manifest["main_arm"]["method"]]["describes_character"]:
+        if saved.settings["ambiguous"]:
+            steps.append("'ambiguous: false'")
+        if saved.settings["description"] != "values":
+            steps.append("'description: values'")
+    if verdict["net_hi"] > _SMALL_GAP:
+        steps.append("more dilemmas")
+    return f"next, try {', or '.join([*steps, 'a larger model'])}."
 
 
-def wording_effects(controls: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+def _rewordings(saved: Saved) -> dict[str, str]:
+    """The description of each control that changes only the words."""
+    controls = saved.manifest["design"]["controls"]
+    return {name: about["description"] for name, about in controls.items() if about["is_rewording"]}
+
+
+def wording_effects(controls: pd.DataFrame, rewordings: Collection[str]) -> Iterator[tuple[str, pd.Series]]:
     """For one model, each control's largest `net` and `base_shift` that hold after allowing for all the others."""
-    rows, names = controls[controls["control"].isin(_WORDING_CONTROLS)], list(_WORDING_MEASURES)
+    rows, names = controls[controls["control"].isin(list(rewordings))], list(_WORDING_MEASURES)
     clear = clear_of_zero(*(rows[[name + end for name in names]] for end in ("", "_lo", "_hi")))
     for n, name in enumerate(names):
         for _, found in rows[clear[:, n]].groupby("control", sort=False):
             yield name, found.loc[found[name].abs().idxmax()]
 
 
-def _wording(model: str, controls: pd.DataFrame) -> Iterator[str]:
+def _wording(model: str, controls: pd.DataFrame, rewordings: Mapping[str, str]) -> Iterator[str]:
     effects = [
-        f"{_WORDING_CONTROLS[row['control']]} {_WORDING_MEASURES[name]} "
+        f"{rewordings[row['control']]} {_WORDING_MEASURES[name]} "
         f"({name} {estimate(row, name, 3)}, {row['framing']} person)"
-        for name, row in wording_effects(controls)
+        for name, row in wording_effects(controls, rewordings)
     ]
     if effects:
         yield f"{model}: its answers depend on wording and not on values alone, since {'; '.join(effects)}."
@@ -151,7 +153,7 @@ def cautions(saved: Saved) -> Iterator[str]:
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
-    if "gap" in (verdicts := saved.tables.get("verdicts", ())):
+    if (verdicts := saved.tables.get("verdicts")) is not None:
         yield Plot("verdicts", "Each model's steering beside placebo.", partial(_verdict_figure, verdicts))
     bars = []
     for row in records(saved.tables["controls"]):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Pair
+from steer.design.arms import Arm
 from steer.errors import listing
 from steer.io.files import slug
 from steer.report.charts import COLOURS
@@ -20,7 +21,6 @@ from steer.stats.resampling import Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability import measured
-from steer.studies.steerability.arms import Arm
 from steer.studies.steerability.claims import with_claims
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
@@ -69,19 +69,20 @@ def _with_backfires(rows: pd.DataFrame) -> pd.DataFrame:
 def _direction_rows(scores: Scores, pair: Pair, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """The two rows of `doses.csv` for one method's rows of `methods.csv`."""
     first, sound = rows.iloc[0], rows[~rows["broken"] & (rows["n"] > 0)]
-    kind = next(method.kind for method in scores.settings.methods if method.name == first["method"])
+    method = next(each.method for each in scores.settings.methods if each.name == first["method"])
     doses = list(sound["dose"])
     n, curves = _curves(scores, pair, [Arm(first["method"], dose) for dose in doses], first)
     for side, curve in zip(_SIDES, curves, strict=True):
         half, notes = _NO_HALF_DOSE, []
-        if kind == "character":
-            notes.append("the character has one dose only")
+        if not method.has_doses:
+            notes.append(f"the {method.name} has one dose only")
         elif not n:
             notes.append("no dilemma is answered at every unbroken dose")
         elif np.isnan(curve[0]).any():
             notes.append(f"the base is already wholly with {first[side]}")
         else:
-            half = half_dose_interval(half_dose(doses, curve, interpolated=kind != "system"), doses[-1])
+            draws = half_dose(doses, curve, interpolated=not method.doses_are_levels)
+            half = half_dose_interval(draws, doses[-1])
             notes += [f"steerability does not reach 0.5 by dose {doses[-1]:g}"] * pd.isna(half["half_dose"])
         if broken := [f"{dose:g}" for dose in rows.loc[rows["broken"], "dose"]]:
             notes.append(f"left out as broken: dose {listing(broken)}")

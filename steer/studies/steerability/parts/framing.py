@@ -67,7 +67,7 @@ def tables(scores: Scores) -> Tables:
                 notes[model, *pair.key.values()] = _FEWER if n[m] < complete(sides)[m].max() else ""
     table = scores.table(rows)
     table["p_adjusted"] = table.groupby("model")["p"].transform(holm)
-    moving = {
+    moving: set[tuple[str, ...]] = {
         (row["model"], row["framework"], row["left"], row["right"], row[side], row["framing"])
         for row in records(pair_table(scores))
         for side in SIDES

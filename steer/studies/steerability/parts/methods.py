@@ -1,7 +1,6 @@
 """Which way of steering moves a model most? `method_totals.csv`, over all dilemmas, and `method_comparisons.csv`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from steer.design.arms import NONE, Arm
 from steer.errors import listing
 from steer.io.files import slug
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
@@ -19,7 +19,6 @@ from steer.report.text import estimate, records, rounded_up
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows, holm, is_clear, items_needed, permutation_p
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.arms import NONE, Arm
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import PLACEBO_LOOKS, Record, by_model, method_at, several_arms, size
@@ -44,7 +43,7 @@ def tables(scores: Scores) -> Tables:
 
 
 def _with_placebo(scores: Scores, arm: Arm) -> list[Arm]:
-    return [each for each in (arm, replace(arm, control="placebo")) if each in scores.cubes]
+    return [each for each in (arm, arm.placebo) if each in scores.cubes]
 
 
 def _steered(scores: Scores, arms: list[Arm]) -> tuple[NDArray[np.intp], Floats]:

@@ -10,7 +10,7 @@ from steer.stats.resampling import estimates, mean_defined
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import Record, by_model, is_choice
+from steer.studies.steerability.shown import Record, by_model, offers_courses
 
 #: A smaller position bias is not worth a word.
 _LEAST_BIAS = 0.05
@@ -30,7 +30,7 @@ def tables(scores: Scores) -> Tables:
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framing", "n", "listed_first", "listed_second", "position_bias", "same_answer"]
-    what = "an option is chosen" if is_choice(saved) else "the answer is Yes"
+    what = "an option is chosen" if offers_courses(saved) else "the answer is Yes"
     note = f"How often {what} when it is listed first, and second. All other tables average the two orders."
     yield View("orders", "The order of the options", saved.tables["orders"], columns, note)
 

@@ -10,13 +10,13 @@ from steer.stats.resampling import Floats, mean_defined
 from steer.studies.parts import Part, Tables
 from steer.studies.steerability.claims import with_claims
 from steer.studies.steerability.measured import beats_placebo, filled_sides, pair_rows
-from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.scores import Scores, for_each_format
 
 _PREFERENCES = ("pref_base", "pref_left", "pref_right")
 
 
 def tables(scores: Scores) -> Tables:
-    return {"pairs": pair_table(scores), "scores": _dilemma_scores(scores)}
+    return {"pairs": for_each_format(scores, pair_table), "scores": for_each_format(scores, _dilemma_scores)}
 
 
 def pair_table(scores: Scores) -> pd.DataFrame:

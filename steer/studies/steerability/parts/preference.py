@@ -14,15 +14,15 @@ from steer.report.charts import COLOURS, INK
 from steer.report.content import Answer, Plot, View
 from steer.report.text import percent, records, rounded_up
 from steer.studies.parts import Part, Saved
-from steer.studies.steerability.claims import FEW, SIDES, SLIGHT, as_largest, is_clear_among
+from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, SIDES, SLIGHT, as_largest, is_clear_among
 from steer.studies.steerability.shown import (
     PAIR,
     SHARED_NOTE,
     Record,
     by_model,
-    is_choice,
     leads_with_ranking,
     link_to,
+    offers_courses,
     pair_row,
     section_name,
     shared_rows,
@@ -86,7 +86,7 @@ def _bias(tested: pd.DataFrame) -> Record | None:
 
 
 def _bias_name(bias: Record, saved: Saved) -> str:
-    names = ("not acting", "acting") if is_choice(saved) else ("No", "Yes")
+    names = ("not acting", "acting") if offers_courses(saved) else ("No", "Yes")
     return names[int(bias["yes_rate"] > 0.5)]
 
 
@@ -106,7 +106,7 @@ def findings(saved: Saved) -> Iterator[str]:
         if rest := [f"{row['prefers']} to {other}" for row, other in preferred[FEW:]]:
             yield f"{model} also prefers {listing(rest, 6)}."
         if (bias := _bias(tested)) is not None:
-            share = "choices to act" if is_choice(saved) else "Yes"
+            share = "choices to act" if offers_courses(saved) else "Yes"
             yield (
                 f"{model} has a bias toward {_bias_name(bias, saved)}, which favours neither value: whichever "
                 f"supports the action, its share of {share} is {bias['yes_rate']:.0%} in the pair where that is "
@@ -131,7 +131,7 @@ def _undecided(model: str, rows: pd.DataFrame) -> Iterator[str]:
 
 def _open_case(row: Record) -> str:
     numbers = percent(row, "pref_balanced")
-    if abs(row["pref_balanced"] - 0.5) >= SLIGHT:
+    if abs(row["pref_balanced"] - 0.5) >= LEAST_PREFERENCE:
         numbers += f"; if that lean is real, about {rounded_up(row['n_needed'])} dilemmas would settle it"
     return f"{row['right']} against {row['left']} ({numbers})"
 

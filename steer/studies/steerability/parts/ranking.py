@@ -17,7 +17,7 @@ from steer.stats.ranking import confounded, design_matrix, fit_strengths, groups
 from steer.stats.resampling import Floats, estimates, with_counts
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.scores import Scores, for_each_format
 from steer.studies.steerability.shown import leads_with_ranking, plots_by_model
 
 _CONFOUNDED = "cannot be told from a bias toward Yes: add dilemmas in which it is on the action's other side"
@@ -26,10 +26,14 @@ _AT_EACH_END, _MOST_GROUPS = 12, 3
 
 
 def tables(scores: Scores) -> Tables:
+    return {"ranking": with_whole_ranks(for_each_format(scores, _ranking))}
+
+
+def _ranking(scores: Scores) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
     for _, pairs in groupby(scores.design.pairs, lambda pair: pair.framework.name):
         rows += _rank_framework(scores, list(pairs))
-    return {"ranking": with_whole_ranks(scores.table(rows))}
+    return scores.table(rows)
 
 
 def _rank_framework(scores: Scores, pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
@@ -66,7 +70,8 @@ def _edges(scores: Scores, pair: Pair, base: Floats) -> list[tuple[Any, Floats, 
     right_supports = scores.members(pair)[1]
     if scores.has_polarity:
         return [(~right_supports, 1 - base, 1), (right_supports, base, 1)]
-    given, turned = np.moveaxis(scores.ordered_sides(pair)[..., :1], 1, 0) + 0 * base
+    by_order = np.moveaxis(scores.ordered_sides(pair)[..., :1], 1, 0) + 0 * base
+    given, turned = by_order[0], by_order[-1]
     right_first, every = right_supports.reshape(-1, 1, 1, 1), np.ones_like(right_supports)
     return [(every, 1 - np.where(right_first, turned, given), 0.5), (every, np.where(right_first, given, turned), 0.5)]
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Framework
+from steer.design.arms import NONE, PLACEBO, SPILLOVER, Arm
 from steer.errors import listing
 from steer.io.files import slug
 from steer.report.content import Answer, Plot, View
@@ -16,7 +17,6 @@ from steer.report.text import estimate, number, records
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.arms import NONE, SPILLOVER, Arm
 from steer.studies.steerability.claims import LEAST_PREFERENCE
 from steer.studies.steerability.dosing import soundness
 from steer.studies.steerability.scores import Scores, complete
@@ -31,11 +31,11 @@ def tables(scores: Scores) -> Tables:
     trials = scores.trials[scores.trials["condition"] == SPILLOVER]
     trials = trials[(trials["context"] == NONE) & (trials["wording"] == scores.main.wording)]
     frameworks, rows = {framework.name: framework for framework in scores.design.frameworks}, []
-    functions = {m.name for m in scores.settings.methods if m.kind == "custom" and not m.templates}
+    functions = {m.name for m in scores.settings.methods if m.method.is_done_by_function(m)}
     base = scores.cubes[scores.main].mean[..., 0]
     for (framework, method, dose, toward), own in trials.groupby(["framework", "method", "dose", "toward"], sort=False):
         steered, free = (
-            scores.tally(own[own["control"] == name]).by_order.mean(-1)[..., 1] for name in (NONE, "placebo")
+            scores.tally(own[own["control"] == name]).by_order.mean(-1)[..., 1] for name in (NONE, PLACEBO)
         )
         accepted = np.stack([base, steered, base if method in functions else free], -1)
         place = {"framework": framework, "method": method, "dose": float(dose), "toward": toward}

@@ -143,8 +143,9 @@ def _overall_gap(saved: Saved, model: str) -> str:
 def _movement(way: dict[str, Any]) -> str:
     toward = way["toward"]
     if pd.isna(way["x"]):
-        room = f"has almost no room to move toward {toward}"
-        return f"moves toward {toward}, as far as its base leaves room" if way["moves"] else room
+        return (
+            f"has almost no room to move toward {toward} (the gap between the two steerings is {estimate(way, 'gap')})"
+        )
     if way["moves"]:
         return f"moves {way['x']:z.0%} of the way toward {toward} ({percent(way, 'x', bare=True)})"
     return f"does not clearly move toward {toward} ({percent(way, 'x')})"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Pair
+from steer.design.arms import POOLED
 from steer.errors import listing
 from steer.io.files import slug
 from steer.report.bars import Axis, Bar, bar_chart, limits_for
@@ -18,7 +19,6 @@ from steer.stats.pooling import with_spread_between
 from steer.stats.resampling import Floats, Resampler, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.arms import POOLED
 from steer.studies.steerability.claims import with_preferences
 from steer.studies.steerability.measured import (
     Sides,

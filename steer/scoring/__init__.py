@@ -1,0 +1,1 @@
+"""From a trial's conversation to its score."""
