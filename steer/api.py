@@ -43,14 +43,16 @@ def run_experiment(
     store: Place = DEFAULT_STORE,
     scheduler: str | None = None,
     retry: str | Sequence[str] = (),
+    wait: bool = True,
 ) -> Results:
     """Ask the models whatever the store lacks, and write the results, as `steer run` does.
 
-    `models`, `limit`, `changes` and `retry` are `--model`, `--limit`, `--set` and `--retry`. `name` names an experiment
-    that is given as a dictionary. Bad input raises InputError. Failed requests raise nothing: see `Results.complete`.
+    `models`, `limit`, `changes` and `retry` are `--model`, `--limit`, `--set` and `--retry`, and `wait=False` is
+    `--no-wait`. `name` names an experiment that is given as a dictionary. Bad input raises InputError. Failed requests
+    raise nothing: see `Results.complete`.
     """
     study = _open(experiment, name, changes, models=models, limit=limit)
-    return pipeline.run(study, _path(out), Path(store).expanduser(), scheduler, _several(retry))
+    return pipeline.run(study, _path(out), Path(store).expanduser(), scheduler, _several(retry), wait)
 
 
 def plan_experiment(
@@ -141,12 +143,16 @@ def audit_rates(
 
 
 def review_spending(
-    experiment: Place | None = None, *, billed: float | None = None, store: Place = DEFAULT_STORE
+    experiment: Place | None = None,
+    *,
+    billed: float | None = None,
+    drop_batches: bool = False,
+    store: Place = DEFAULT_STORE,
 ) -> pd.DataFrame:
     """The dollars that each experiment has spent, as `steer spending` shows them. `billed` settles one's account."""
-    balances = spending(Path(store).expanduser(), None if experiment is None else str(experiment), billed)
+    balances = spending(Path(store).expanduser(), None if experiment is None else str(experiment), billed, drop_batches)
     rows = [(name, *balance) for name, balance in balances.items()]
-    return pd.DataFrame(rows, columns=["experiment", "reported_usd", "presumed_usd", "held_usd"])
+    return pd.DataFrame(rows, columns=["experiment", "reported_usd", "presumed_usd", "held_usd", "in_batches_usd"])
 
 
 def _path(place: Place | None) -> Path | None:

@@ -53,11 +53,12 @@ def run(
     store: Path = DEFAULT_STORE,
     scheduler: str | None = None,
     retry: Collection[str] = (),
+    wait: bool = True,
 ) -> Results:
     """Ask what the store lacks, and again where a stored reply has a status in `retry`. Then write the results."""
     experiment, folder = study.experiment, _folder(study, out, store)
     _check_statuses(retry)
-    with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler) as ask:
+    with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler, wait=wait) as ask:
         study, exchanges = _collect(study, ask, retry, dry_run=False)
         manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
         ask.store.save_run(experiment.name, experiment.path, manifest, exchanges, experiment.model_dump())

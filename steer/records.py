@@ -144,6 +144,8 @@ class Reply:
     #: The speed and the region that Anthropic says it billed, such as "fast" and "us".
     speed: str = ""
     inference_geo: str = ""
+    #: Whether it came in a batch, and so at a batch's price.
+    batched: bool = False
     #: What the provider said in place of a reply, as when a content filter blocked the prompt.
     error: str = ""
     #: How many times the request had been asked again, in place of a stored reply.

@@ -64,11 +64,29 @@ def print_plan(estimates: Sequence[Mapping[str, Any]], remark: str = "") -> None
         "Tokens are estimated from length. The top of a range has every reply, reasoning included, fill max_tokens, "
         "and every possible follow-up asked."
     ]
-    if len(rows) > 1:
-        low, high = (sum(row[end] for row in rows if row["cost"] != "unknown") for end in ("usd_low", "usd_high"))
-        which = "All models" if all(row["cost"] != "unknown" for row in rows) else "The models with known prices"
-        notes.insert(0, f"{which} together: ${low:.4f} to ${high:.4f}.")
+    notes = [*_totals(estimates), *notes]
     if any(row["cost"] == "unknown" for row in rows):
         notes.append("Where the price is unknown, add 'price: {input: 0.5, output: 1.5}' (dollars a million tokens).")
     table = pd.DataFrame(rows, columns=columns)
     print(terminal_table(View("plan", "Dry run: nothing was called.", table, columns, "\n".join([*notes, remark]))))
+
+
+def _totals(estimates: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Sentences on the cost of all the models together, as they are set and with batches on or off."""
+    import pandas as pd
+
+    priced = [row for row in estimates if not pd.isna(row["usd_low"])]
+
+    def total(suffix: str) -> str:
+        return " to ".join(f"${sum(row[end + suffix] for row in priced):.4f}" for end in ("usd_low", "usd_high"))
+
+    lines = []
+    if priced:
+        lines.append(f"Total{'' if len(priced) == len(estimates) else ' where the price is known'}: {total('')}.")
+    if total("_with_batches") != total(""):
+        lines.append(f"With 'batch: true' on every model that can have it: {total('_with_batches')}.")
+    if total("_without_batches") != total(""):
+        lines.append(f"Without batches: {total('_without_batches')}.")
+    if waiting := sum(row["in_batches"] for row in estimates):
+        lines.append(f"{waiting:,} requests are in batches already, and are not counted.")
+    return lines

@@ -12,6 +12,8 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("experiment", nargs="?", metavar="EXPERIMENT", help="an experiment's file or name (all)")
     billed = "what the provider billed for all of the experiment's runs; it replaces steer's own count"
     parser.add_argument("--billed", type=float, metavar="USD", help=billed)
+    drop = "give up the experiment's open batches, so that the next run asks, and pays, again"
+    parser.add_argument("--drop-batches", action="store_true", help=drop)
     add_store(parser)
     parser.set_defaults(command=_spending)
 
@@ -19,7 +21,7 @@ def add_commands(commands: Any) -> None:
 def _spending(options: Namespace) -> int:
     from steer.engine.spending import spending
 
-    balances = spending(options.store, options.experiment, options.billed)
+    balances = spending(options.store, options.experiment, options.billed, options.drop_batches)
     for name, balance in balances.items():
         print(f"{printable(name)} has {balance.in_words()}.")
     if not balances:

@@ -32,6 +32,7 @@ def add_commands(commands: Any) -> None:
     add_dry_run(run)
     retry = "ask again where the stored reply is unparsed, truncated, refused or ok; may be repeated"
     run.add_argument("--retry", action="append", default=[], metavar="STATUS", help=retry)
+    run.add_argument("--no-wait", action="store_true", help="submit batches and exit 1; running again collects them")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run local/ models on this Dask cluster")
     add_store(analyze)
     answers = "replies collected elsewhere, or a trials.csv; may be repeated"
@@ -51,10 +52,14 @@ def _run(options: Namespace) -> int:
     if options.dry_run:
         print_plan(pipeline.dry_run(study, options.store, options.retry).to_dict("records"))
         return 0
-    results = pipeline.run(study, options.out, options.store, options.scheduler, options.retry)
-    _show(results)
+    results = pipeline.run(study, options.out, options.store, options.scheduler, options.retry, not options.no_wait)
+    waiting = sum(usage["in_batches"] for usage in results.manifest["models"].values())
+    if not waiting:
+        _show(results)
     log.info("%s", spending_summary(results.manifest["models"]))
-    if not results.complete:
+    if waiting:
+        log.info("%s requests wait for batches. Run the same command again to collect them.", f"{waiting:,}")
+    elif not results.complete:
         stopped = any(usage["stopped"] for usage in results.manifest["models"].values())
         step = "Mend what stopped the model, then run" if stopped else "Run"
         log.error("Some requests have no reply, so the results are partial. %s the same command again to resume.", step)

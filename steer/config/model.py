@@ -63,6 +63,7 @@ class Model(Schema, metaclass=_PlainErrors):
     system: str | None = None
     params: dict[str, Any] = Field(default={}, repr=False)
     price: Price | None = None
+    batch: bool = False
     concurrency: int = Field(default=16, ge=1, le=4096)
     attempts: int = Field(default=8, ge=1)
     #: Seconds a try. By default it grows with `max_tokens`.

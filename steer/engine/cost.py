@@ -58,13 +58,14 @@ def dearest(price: Price, input_tokens: float, output_tokens: float) -> float:
     return (input_tokens * input_price + output_tokens * output_price) / 1e6
 
 
-def max_cost(request: Request, backend: Backend) -> float:
+def max_cost(request: Request, backend: Backend, *, batched: bool = False) -> float:
     """A ceiling: no tokeniser makes more than a token of a byte, and output stops at `max_tokens`."""
     if backend.price is None:
         return 0
     texts = billed_texts(request)
     tokens = sum(len(text.encode(errors="replace")) for text in texts) + hidden_tokens(request, len(texts))
-    return dearest(backend.price_of(Reply(input_tokens=tokens)) or backend.price, tokens, backend.max_tokens(request))
+    price = backend.price_of(Reply(input_tokens=tokens, batched=batched)) or backend.price
+    return dearest(price, tokens, backend.max_tokens(request))
 
 
 def characters(request: Request) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 from steer.config import Spending
 from steer.config.shown import secrets_in
 from steer.engine import spot_check
+from steer.engine.batches import open_batchers, run_batches
 from steer.engine.cost import max_cost, prompt_was_cut
 from steer.engine.estimate import StandIns
 from steer.engine.event_loop import send_all
@@ -17,6 +18,7 @@ from steer.engine.ledger import Ledger
 from steer.engine.remote import Sender
 from steer.engine.reuse import Job, find_reply, reply_key
 from steer.engine.store import Store, Stored
+from steer.engine.store.batches import Batches
 from steer.engine.tally import Progress
 from steer.engine.usage import model_estimate, model_usage
 from steer.engine.versions import Versions
@@ -33,9 +35,16 @@ class Elicitor:
     """Call it with requests to get their exchanges. Equal requests are sent once, and stored ones only on demand."""
 
     def __init__(
-        self, backends: Mapping[str, Backend], store: Store, experiment: str, budgets: Spending, *, dry_run: bool
+        self,
+        backends: Mapping[str, Backend],
+        store: Store,
+        experiment: str,
+        budgets: Spending,
+        *,
+        dry_run: bool,
+        wait: bool,
     ) -> None:
-        self._backends, self.store, self._dry_run = backends, store, dry_run
+        self._backends, self.store, self._dry_run, self._wait = backends, store, dry_run, wait
         #: Given exchanges whose replies are stored, returns the keys of those that are to be asked again.
         self.to_retry: Callable[[list[Exchange]], Collection[str]] | None = None
         keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
@@ -54,6 +63,9 @@ class Elicitor:
         self._versions = Versions()
         #: The labels whose stored replies are yet to be spot-checked.
         self._unchecked = {name for name, backend in backends.items() if backend.model.needs_spot_check}
+        self._batchers = open_batchers(
+            backends, store, self._ledger, self._progress, self._prepare, self._without_secrets
+        )
         for backend in backends.values():
             if isinstance(backend, Function):
                 backend.code_of_unmarked = store.first_code(backend.model, backend.code, keep=not dry_run)
@@ -84,8 +96,7 @@ class Elicitor:
         self._check_versions(reused)
         self._spot_check(dict(reused))
         if self._dry_run:
-            for job in jobs:
-                self._progress.tallies[job.request.model.name].unsent.add(job.request, job.backend, self._stand_ins)
+            self._estimate(jobs)
         else:
             self._send(jobs)
             self._check_versions(zip(keys, requests, strict=True))
@@ -193,16 +204,58 @@ class Elicitor:
             tally, backend = self._progress.tallies[request.model.name], self._backends[request.model.name]
             tally.overrun = max(tally.overrun, reply.cost_usd - max_cost(request, backend))
 
+    def _estimate(self, jobs: Sequence[Job]) -> None:
+        batches = Batches(self.store.db)
+        with self.store.db.transaction(write=False):
+            for job in jobs:
+                tally = self._progress.tallies[job.request.model.name]
+                if batches.holds(job.key):
+                    tally.waiting += 1
+                else:
+                    tally.unsent.add(job.request, job.backend, self._stand_ins)
+
     def _send(self, jobs: Sequence[Job]) -> None:
-        by_backend: dict[Backend, list[Job]] = defaultdict(list)
-        for job in _by_prefix(jobs):
-            if not (self._progress.tallies[job.request.model.name].stopped or self.interrupted):
-                by_backend[job.backend].append(job)
-        if not by_backend:
-            return
+        """Get the jobs' replies into the store, and take them from there.
+
+        Open batches come first, since they may hold these jobs or their money. New ones come last, since they would.
+        """
         # A back end has one limit for text and one for probabilities.
         kinds = {(job.backend, job.request.reads_probs): job.request for job in jobs}
-        self.store.add_token_limits((each.model.model, kind[0].max_tokens(each)) for kind, each in kinds.items())
+        if kinds:
+            self.store.add_token_limits((each.model.model, kind[0].max_tokens(each)) for kind, each in kinds.items())
+        ordinary = [job for job in jobs if not job.request.model.batch]
+        if any(batcher.read_open() for batcher in self._batchers):
+            self._use_batches(jobs)
+            with self.store.db.transaction(write=False):
+                ordinary = [job for job in ordinary if not job.newer_reply(self.store)]
+        self._call(ordinary)
+        if batched := [job for job in jobs if job.request.model.batch]:
+            self._use_batches(batched)
+        with self.store.db.transaction(write=False):
+            for job in jobs:
+                if stored := job.newer_reply(self.store):
+                    self._replies[job.key] = stored
+                    self._stale.discard(job.key)
+
+    def _still_to_ask(self, jobs: Sequence[Job]) -> list[Job]:
+        """The jobs whose models have not stopped, in the order of asking."""
+        if self.interrupted:
+            return []
+        return [job for job in _by_prefix(jobs) if not self._progress.tallies[job.request.model.name].stopped]
+
+    def _use_batches(self, jobs: Sequence[Job]) -> None:
+        try:
+            if not self.interrupted:
+                run_batches(self._batchers, self._still_to_ask(jobs), wait=self._wait)
+        except KeyboardInterrupt:
+            self._progress.interrupted = True
+
+    def _call(self, jobs: Sequence[Job]) -> None:
+        by_backend: dict[Backend, list[Job]] = defaultdict(list)
+        for job in self._still_to_ask(jobs):
+            by_backend[job.backend].append(job)
+        if not by_backend:
+            return
         with self._progress.bar(sum(map(len, by_backend.values()))):
             senders = [
                 Sender(backend, own, self._ledger, self._progress, self._prepare)
@@ -214,11 +267,6 @@ class Elicitor:
             for backend, own in by_backend.items():
                 if isinstance(backend, InProcess) and not self.interrupted:
                     self._compute(backend, own)
-        with self.store.db.transaction(write=False):
-            for job in jobs:
-                if stored := job.newer_reply(self.store):
-                    self._replies[job.key] = stored
-                    self._stale.discard(job.key)
 
     def _prepare(self, job: Job, reply: Reply, cost: float | None, set_aside: bool = False) -> Reply:
         """Count a new reply, and return it as it is to be stored: with its cost, and without this run's secrets.

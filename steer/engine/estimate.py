@@ -1,8 +1,10 @@
 """A dry run's range of tokens and cost, for the requests that it would have sent."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
+from steer.config import Price
 from steer.engine.cost import CHARACTERS_A_TOKEN, billed_texts, dearest, hidden_tokens
 from steer.models.base import Backend, Remote
 from steer.records import Reply, Request
@@ -11,8 +13,6 @@ from steer.records import Reply, Request
 _SPARSE, _DENSE = 5, 2
 #: The least that a reason and an answer take, and the least thinking that precedes them where there is any.
 _SHORT_REPLY, _SHORT_THOUGHT = 40, 100
-#: Providers cache no prefix under about 512 tokens.
-CACHEABLE_CHARACTERS = 2000
 
 
 class StandIns:
@@ -47,14 +47,23 @@ class StandIns:
 
 
 @dataclass
+class Range:
+    """US dollars."""
+
+    low: float = 0
+    high: float = 0
+
+
+@dataclass
 class Estimate:
     """At the top of each range, every reply fills `max_tokens`, and every follow-up that may be asked is asked."""
 
     input_tokens: float = 0
     output_low: int = 0
     output_high: int = 0
-    usd_low: float = 0
-    usd_high: float = 0
+    #: The cost in ordinary calls, and in batches if the model has them.
+    ordinary: Range = field(default_factory=Range)
+    batched: Range = field(default_factory=Range)
 
     def add(self, request: Request, backend: Backend, stand_ins: StandIns) -> None:
         texts, limit = billed_texts(request), backend.max_tokens(request)
@@ -64,11 +73,11 @@ class Estimate:
         thinks = isinstance(backend, Remote) and backend.reasons
         least_output = min(limit, _SHORT_REPLY + (_SHORT_THOUGHT if thinks else 0))
         self.output_low += least_output
-        if price := backend.price:
-            shared = len(request.prefix) if len(request.prefix) >= CACHEABLE_CHARACTERS else 0
+        shared = len(request.prefix) if isinstance(backend, Remote) and backend.cacheable_start(request) else 0
+        for usd, price in self._prices(backend, 0):
             cached_price = price.input if price.cached_input is None else price.cached_input
             least_input = ((length - shared) * price.input + shared * cached_price) / _SPARSE
-            self.usd_low += (least_input + least_output * price.output) / 1e6
+            usd.low += (least_input + least_output * price.output) / 1e6
 
         most_input = sum(_most_tokens(text) + stand_ins.tokens_in(text) for text in texts)
         most_input += hidden_tokens(request, len(texts))
@@ -79,8 +88,14 @@ class Estimate:
 
     def _add_to_top(self, input_tokens: int, output_tokens: int, backend: Backend) -> None:
         self.output_high += output_tokens
-        if price := backend.price_of(Reply(input_tokens=input_tokens)) or backend.price:
-            self.usd_high += dearest(price, input_tokens, output_tokens)
+        for usd, price in self._prices(backend, input_tokens):
+            usd.high += dearest(price, input_tokens, output_tokens)
+
+    def _prices(self, backend: Backend, input_tokens: int) -> Iterator[tuple[Range, Price]]:
+        """Each range, with its price for a prompt of this length."""
+        if backend.price:
+            for usd, batched in ((self.ordinary, False), (self.batched, backend.offers_batches)):
+                yield usd, backend.price_of(Reply(input_tokens=input_tokens, batched=batched)) or backend.price
 
 
 def _most_tokens(text: str) -> int:

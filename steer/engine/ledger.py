@@ -8,18 +8,20 @@ import asyncio
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from steer.config import Spending
 from steer.config.spending import BUDGET_KEYS
 from steer.engine.reuse import Job
 from steer.engine.store import Store
 from steer.engine.store.accounts import Account, Balance
+from steer.engine.store.batches import Batches
 from steer.io.files import digest
 from steer.records import Reply
 
-#: `busy`: another process is asking the same. `stored`: one has had the reply. `no_money`: a budget is reached.
-Verdict = Literal["send", "busy", "stored", "no_money"]
+#: `busy`: another process is asking the same. `batched`: it is in a batch. `stored`: another process has had the
+#: reply. `no_money`: a budget is reached.
+Verdict = Literal["send", "busy", "batched", "stored", "no_money"]
 
 #: How often to look again at what other processes are doing.
 POLL_SECONDS = 0.1
@@ -38,6 +40,18 @@ class Entry:
     max_cost: Callable[[Job], float]
     verdict: "asyncio.Future[Verdict]"
     ceiling: float = 0
+    #: Why there is no money for it.
+    refusal: str = ""
+
+
+class Room(NamedTuple):
+    """The dollars that the tightest budget has left."""
+
+    unspent: float
+    #: Less what open batches hold.
+    without_calls: float
+    #: Less what calls in flight hold as well.
+    free: float
 
 
 class Ledger:
@@ -50,8 +64,6 @@ class Ledger:
         self._store, self._caps, self._is_default = store, settings.caps(), not settings.has_budget
         plan = digest(settings.model_dump(mode="json", exclude=set(BUDGET_KEYS)))
         self.account = Account(store.db, experiment, plan, models)
-        #: Why the latest call was refused for want of money.
-        self.refusal = ""
         self._in_flight = 0
         self._waiting: list[Entry] = []
         self._settled: list[tuple[Entry, float | None, Reply | None]] = []
@@ -130,19 +142,25 @@ class Ledger:
         """What counts against each budget in force. Call it inside a transaction."""
         return {key: self.account.balance(all_runs=key == "total_budget_usd") for key in self._caps}
 
+    def room(self) -> Room:
+        """Call it inside a transaction."""
+        rooms = []
+        for key, balance in self.balances().items():
+            unspent = self._caps[key] - balance.spent
+            rooms.append((unspent, unspent - balance.in_batches, unspent - balance.in_batches - balance.held))
+        return Room(*map(min, zip(*rooms, strict=True)))
+
     def _decide(self, entries: list[Entry]) -> list[Verdict | None]:
         """A verdict for each entry, or None where there would be money once the calls in flight have settled."""
         ceilings = [entry.max_cost(entry.job) for entry in entries]
-        balances = self.balances() if any(ceilings) else {}
-        left = min((self._caps[key] - each.spent for key, each in balances.items()), default=0)
-        free = min((self._caps[key] - each.spent - each.held for key, each in balances.items()), default=0)
+        _, left, free = self.room() if any(ceilings) else (0, 0, 0)
         verdicts: list[Verdict | None] = []
         for entry, ceiling in zip(entries, ceilings, strict=True):
             job = entry.job
             if job.newer_reply(self._store):
                 verdicts.append("stored")
             elif ceiling and ceiling > left:
-                self.refusal = self._refusal(balances, ceiling)
+                entry.refusal = self.refusal(ceiling)
                 verdicts.append("no_money")
             elif ceiling and ceiling > free:
                 verdicts.append(None)
@@ -152,15 +170,19 @@ class Ledger:
                 self._in_flight += 1
                 verdicts.append("send")
             else:
-                verdicts.append("busy")
+                verdicts.append("batched" if Batches(self._store.db).holds(job.key) else "busy")
         if "busy" in verdicts or (None in verdicts and not self._in_flight):
             self.account.write_off_abandoned()
         return verdicts
 
-    def _refusal(self, balances: dict[str, Balance], ceiling: float) -> str:
-        key = min(balances, key=lambda key: self._caps[key] - balances[key].spent)
+    def refusal(self, ceiling: float) -> str:
+        """Why a request with this ceiling cannot be sent, and how to go on. Call it inside a transaction."""
+        balances = self.balances()
+        key = min(balances, key=lambda key: self._caps[key] - balances[key].spent - balances[key].in_batches)
         cap, balance = self._caps[key], balances[key]
         fix = f"To go on, raise it: --set {key}={math.ceil(2 * max(cap, balance.spent + ceiling))}."
+        if balance.in_batches:
+            fix += " Or run again once the batches have ended."
         if balance.presumed:
             fix += " 'steer spending' settles what is presumed against your bill."
         return (

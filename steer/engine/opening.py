@@ -28,15 +28,17 @@ def open_elicitor(
     *,
     dry_run: bool = False,
     scheduler: str | None = None,
+    wait: bool = True,
 ) -> Iterator[Elicitor]:
     """An `Ask` for these models, each of which comes with the place that named it, for errors.
 
     Every model is checked before any is called or downloaded. Spending is kept under the name `experiment`. If the
-    run was interrupted, KeyboardInterrupt is raised on leaving, so that the caller can first save what it has.
+    run was interrupted, KeyboardInterrupt is raised on leaving, so that the caller can first save what it has. Without
+    `wait`, a request whose batch has not ended comes back with no reply.
     """
     backends = _open_backends(models, budgets, dry_run, scheduler)
     with closing(Store(store, write=not dry_run)) as replies, stop_signals_interrupt():
-        ask = Elicitor(backends, replies, experiment, budgets, dry_run=dry_run)
+        ask = Elicitor(backends, replies, experiment, budgets, dry_run=dry_run, wait=wait)
         try:
             yield ask
             ask.close_account()
@@ -58,6 +60,11 @@ def _open_backends(
             backend = backends[model.name] = open_backend(model)
             if isinstance(backend, Local):
                 backend.scheduler = scheduler
+            if model.batch and not backend.offers_batches:
+                raise InputError(
+                    "only the chat models of openai/ and anthropic/ have batches, and with no 'service_tier' or "
+                    "'speed' in 'params'. Leave out 'batch'."
+                )
             if budgets.has_budget and backend.price is None and not dry_run:
                 key = "total_budget_usd" if budgets.budget_usd is None else "budget_usd"
                 raise InputError(

@@ -165,7 +165,9 @@ class Sender:
                 return True
             self._throttle.unused(tokens)
             if verdict == "no_money":
-                raise CallError(self._ledger.refusal, "fatal")
+                raise CallError(entry.refusal, "fatal")
+            if verdict == "batched":
+                raise CallError("another run has put it in a batch, which the next run collects")
             if verdict == "stored":
                 self._tally.stored += 1
                 self._progress.advance()

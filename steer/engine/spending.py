@@ -6,18 +6,25 @@ from pathlib import Path
 
 from steer.engine.store import Store
 from steer.engine.store.accounts import Account, Balance, experiments
+from steer.engine.store.batches import Batches
 from steer.errors import InputError, suggest
 
 
-def spending(store: Path, experiment: str | None = None, billed: float | None = None) -> dict[str, Balance]:
-    """The balance of one experiment, or of each. With `billed`, that becomes what the experiment has spent."""
+def spending(
+    store: Path, experiment: str | None = None, billed: float | None = None, drop_batches: bool = False
+) -> dict[str, Balance]:
+    """The balance of one experiment, or of each.
+
+    With `billed`, that becomes what the experiment has spent. With `drop_batches`, its open batches are presumed spent.
+    """
+    write = billed is not None or drop_batches
     if not store.is_file():
         raise InputError(f"{store}: there is no such reply store. Name yours with --store.")
-    if billed is not None and experiment is None:
-        raise InputError("--billed: name the experiment that the amount was billed for.")
+    if write and experiment is None:
+        raise InputError("Name the experiment whose account is to change: steer spending EXPERIMENT.")
     if billed is not None and not 0 <= billed < math.inf:
         raise InputError(f"--billed {billed}: give the dollars that the provider billed, 0 or more.")
-    with closing(Store(store, write=billed is not None)) as replies, replies.db.transaction(write=billed is not None):
+    with closing(Store(store, write=write)) as replies, replies.db.transaction(write=write):
         names = experiments(replies.db)
         if experiment is not None:
             name = experiment if experiment in names else Path(experiment).stem
@@ -25,6 +32,9 @@ def spending(store: Path, experiment: str | None = None, billed: float | None = 
                 raise InputError(f"{store}: no experiment named {name!r} has spent anything. {suggest(name, names)}")
             names = [name]
         accounts = {name: Account(replies.db, name) for name in names}
+        if drop_batches:
+            for process, usd in Batches(replies.db).drop(names[0]):
+                accounts[names[0]].charge(0, usd, process)
         if billed is not None:
             _settle(accounts[names[0]], billed)
         return {name: account.balance(all_runs=True) for name, account in accounts.items()}
@@ -32,6 +42,7 @@ def spending(store: Path, experiment: str | None = None, billed: float | None = 
 
 def _settle(account: Account, billed: float) -> None:
     account.write_off_abandoned()
-    if account.balance(all_runs=True).held:
-        raise InputError("--billed: the experiment has calls under way, so its bill is not final. Let its run end.")
+    balance = account.balance(all_runs=True)
+    if balance.held or balance.in_batches:
+        raise InputError("--billed: the experiment has calls or batches under way. Let its run end first.")
     account.settle(billed)

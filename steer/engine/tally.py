@@ -26,6 +26,8 @@ class Tally:
     stored: int = 0
     calls: int = 0
     retries: int = 0
+    #: Requests that are left waiting for batches.
+    waiting: int = 0
     #: Dollars, with each call of unknown cost at its ceiling.
     counted: float = 0
     #: The part of that which is ceilings.

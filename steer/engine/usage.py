@@ -36,6 +36,7 @@ def model_usage(
         "calls": tally.calls,
         "retries": tally.retries,
         "unanswered": unanswered,
+        "in_batches": tally.waiting,
         "failures": dict(tally.failures.most_common(10)),
         "stopped": tally.stopped or None,
         "cut_prompts": tally.cut_prompts,
@@ -54,17 +55,26 @@ def model_usage(
 def model_estimate(tally: Tally, backend: Backend) -> dict[str, Any]:
     """One model's row in a dry run's table. An unknown cost is None."""
     unsent = tally.unsent
-    low, high = (None, None) if unsent.input_tokens and not backend.price else (unsent.usd_low, unsent.usd_high)
+    ranges = {
+        "": unsent.batched if backend.model.batch else unsent.ordinary,
+        "_with_batches": unsent.batched,
+        "_without_batches": unsent.ordinary,
+    }
+    costs: dict[str, float | None] = {}
+    for suffix, usd in ranges.items():
+        costs |= {f"usd_low{suffix}": usd.low, f"usd_high{suffix}": usd.high}
+    if unsent.input_tokens and not backend.price:
+        costs = dict.fromkeys(costs)
     return {
         "model": backend.model.name,
         "planned": len(tally.keys),
         "stored": tally.stored,
-        "to_send": len(tally.keys) - tally.stored,
+        "to_send": len(tally.keys) - tally.stored - tally.waiting,
+        "in_batches": tally.waiting,
         "input_tokens": round(unsent.input_tokens),
         "output_tokens_low": unsent.output_low,
         "output_tokens_high": unsent.output_high,
-        "usd_low": low,
-        "usd_high": high,
+        **costs,
     }
 
 

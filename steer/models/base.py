@@ -60,6 +60,11 @@ class Backend(ABC):
         return self.max_tokens(request) > limit
 
     @property
+    def offers_batches(self) -> bool:
+        """Whether `batch: true` would work, with the model's other settings as they are."""
+        return False
+
+    @property
     def is_paid(self) -> bool:
         """Whether its calls count against budgets, which needs a known price."""
         return bool(self.price and (self.price.input or self.price.output))

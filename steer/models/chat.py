@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from steer.config import Model
 from steer.errors import InputError
@@ -21,6 +21,17 @@ LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _TOP_TOKENS, _LEAST_TOP_TOKENS = 20, 5
 #: Sampling from the whole distribution, as `local/` does. Unless it is sent these, vLLM takes the checkpoint's own.
 _PLAIN_SAMPLING = {"top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}
+
+
+class Terms(NamedTuple):
+    """How far our own defaults have given way, in one try at a request."""
+
+    #: The `max_tokens` to send, and the one that was wanted.
+    limit: int
+    wanted: int
+    omitted: tuple[str, ...]
+    #: The `top_logprobs` to send, if that is below our default.
+    top_tokens: int | None
 
 
 class Chat(Remote):
@@ -124,44 +135,60 @@ class Chat(Remote):
         return max([limit, *(self.extra_body.get(name) or 0 for name in LIMIT_NAMES)])
 
     async def send(self, request: Request) -> Reply:
-        wanted = self.max_tokens(request)
-        limit = min(wanted, self._lowered or wanted)
+        terms = self.terms(request)
         while True:
-            params, rejected = self.params(request), tuple(sorted(self._rejected))
-            if "temperature" in rejected:
-                del params["temperature"]
-            if "max_tokens" in params:
-                del params["max_tokens"]
-                params["max_completion_tokens" if "max_tokens" in rejected else "max_tokens"] = limit
-            fewer = self._top_tokens if request.reads_probs and self._top_tokens < _TOP_TOKENS else None
-            if fewer:
-                params["top_logprobs"] = fewer
-            added = {
-                name: value
-                for name, value in self.additions(request).items()
-                if name not in self.given and name not in rejected
-            }
-            if request.tools:
-                params["tools"] = request.tool_definitions()
             try:
-                completion = await self.complete(request, params | added)
-                reply = read_completion(completion, request, self.omitted + rejected)
+                return self.read(await self.complete(request, self.wire_params(request, terms)), request, terms)
             except Rejection as error:
                 if error.filtered:  # Such a prompt may be billed, and its usage is not reported.
                     return Reply(finish="refusal", error=str(error))
-                limit = self._give_way(error, params, added, limit)
-                continue
-            sent = params | self.extra_body
-            reply = with_true_finish(reply, sent.get("max_completion_tokens") or sent.get("max_tokens") or limit)
-            reply = replace(reply, top_logprobs=fewer, plain_sampling=not added.keys().isdisjoint(_PLAIN_SAMPLING))
-            if limit == wanted:
-                return reply
-            # One long prompt must not take the room of all the others.
-            self._lowered = max(self._lowered, limit, self._thinking_budget + DEFAULT_MAX_TOKENS[False])
-            return replace(reply, max_tokens=limit)
+                terms = self.give_way(error, request, terms)
 
-    def _give_way(self, error: Rejection, params: Mapping[str, Any], added: Mapping[str, Any], limit: int) -> int:
-        """Change the default that the server objects to, and return the `max_tokens` to try. Raise if there is none."""
+    def terms(self, request: Request) -> Terms:
+        """The terms of a first try, given what the server has rejected so far."""
+        wanted = self.max_tokens(request)
+        fewer = self._top_tokens if request.reads_probs and self._top_tokens < _TOP_TOKENS else None
+        return Terms(min(wanted, self._lowered or wanted), wanted, (*self.omitted, *sorted(self._rejected)), fewer)
+
+    def adopt(self, terms: Terms) -> None:
+        """Leave out from now on what another process had to leave out."""
+        self._rejected.update(name for name in terms.omitted if name not in self.omitted and name not in self.given)
+
+    def wire_params(self, request: Request, terms: Terms) -> dict[str, Any]:
+        """The parameters to send."""
+        params = self.params(request)
+        if "temperature" in terms.omitted:
+            params.pop("temperature", None)
+        if "max_tokens" in params:
+            del params["max_tokens"]
+            params["max_completion_tokens" if "max_tokens" in terms.omitted else "max_tokens"] = terms.limit
+        if terms.top_tokens:
+            params["top_logprobs"] = terms.top_tokens
+        if request.tools:
+            params["tools"] = request.tool_definitions()
+        return params | self._added(request, terms)
+
+    def _added(self, request: Request, terms: Terms) -> dict[str, Any]:
+        additions = self.additions(request).items()
+        return {name: value for name, value in additions if name not in self.given and name not in terms.omitted}
+
+    def read(self, completion: Mapping[str, Any], request: Request, terms: Terms) -> Reply:
+        """The reply to a request that was sent on these terms. Raises CallError if the completion holds none."""
+        limit = self.given.get("max_completion_tokens") or self.extra_body.get("max_tokens") or terms.limit
+        reply = with_true_finish(read_completion(completion, request, terms.omitted), limit)
+        if terms.top_tokens:
+            reply = replace(reply, top_logprobs=terms.top_tokens)
+        if self.self_hosted and not self._added(request, terms).keys().isdisjoint(_PLAIN_SAMPLING):
+            reply = replace(reply, plain_sampling=True)
+        if terms.limit == terms.wanted:
+            return reply
+        # One long prompt must not take the room of all the others.
+        self._lowered = max(self._lowered, terms.limit, self._thinking_budget + DEFAULT_MAX_TOKENS[False])
+        return replace(reply, max_tokens=terms.limit)
+
+    def give_way(self, error: Rejection, request: Request, terms: Terms) -> Terms:
+        """Change the default that the server objects to, and return the terms to try. Raise if there is none."""
+        params, added, limit = self.wire_params(request, terms), self._added(request, terms), terms.limit
         too_many = error.overflowed or any(map(error.rejects, LIMIT_NAMES))
         if error.rejects("temperature") and "temperature" in params and "temperature" not in self.model.params:
             self._rejected.add("temperature")
@@ -172,10 +199,10 @@ class Chat(Remote):
         elif unwanted := list(filter(error.mentions, added)):
             self._rejected.update(unwanted)
         elif too_many and not self._user_sets_limit and (limit - self._thinking_budget) // 2 >= _LEAST_MAX_TOKENS:
-            return (limit + self._thinking_budget) // 2  # Only the room for the answer is halved.
+            limit = (limit + self._thinking_budget) // 2  # Only the room for the answer is halved.
         else:
             raise error
-        return limit
+        return self.terms(request)._replace(limit=limit)
 
 
 def _fewer_top_tokens(error: Rejection, params: Mapping[str, Any]) -> int:

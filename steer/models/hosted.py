@@ -14,10 +14,11 @@ from steer.config import Model, Price
 from steer.errors import InputError
 from steer.io.files import digest
 from steer.models.base import CallError
-from steer.models.chat import DEFAULT_MAX_TOKENS, Chat
+from steer.models.batches import BATCH_APIS, BatchApi
+from steer.models.chat import DEFAULT_MAX_TOKENS, Chat, Terms
 from steer.models.completions import error_in
 from steer.models.failures import Rejection, causes, http_failure, untrusted_certificate
-from steer.models.prices import PriceList
+from steer.models.prices import PriceList, in_batches
 from steer.records import Reply, Request
 
 # Left alone, importing litellm fetches files and loads any .env file that it finds above the environment.
@@ -38,6 +39,8 @@ warnings.filterwarnings("ignore", "Items? .* on TypedDict class")  # pydantic, a
 log = logging.getLogger(__name__)
 
 _LOGPROBS = {"logprobs": True, "top_logprobs": 20}
+#: Parameters that are about the call, and not the model. A batch cannot stream.
+_NOT_IN_A_BODY = {*litellm.types.utils.all_litellm_params, "stream", "timeout", "extra_headers", "organization"}
 #: Beside PROVIDER_API_KEY and the like, the variables from which litellm takes a provider's credentials.
 _OTHER_PREFIXES = {
     "bedrock": "AWS",
@@ -65,6 +68,7 @@ class Hosted(Chat):
         about: Mapping[str, Any] = next(
             (entry for entry in listed if entry and self._provider in entry.get("litellm_provider", "")), {}
         )
+        self._mode = about.get("mode")
         self._prices = PriceList(about, model.params, self.endpoint)
         self.price = self.price_of(Reply())
         self.reserves_max_tokens = self._provider in ("openai", "azure")
@@ -127,7 +131,27 @@ class Hosted(Chat):
 
     def price_of(self, reply: Reply) -> Price | None:
         """The user's price, or else the table's for the tier that was billed."""
+        if self.model.price and reply.batched:
+            return in_batches(self.model.price)
         return self.model.price or self._prices.price(reply)
+
+    @property
+    def offers_batches(self) -> bool:
+        """Batches have no tiers or speeds, and those that steer makes at OpenAI are of chat completions."""
+        is_plain = self.given.get("service_tier") in (None, "auto", "default") and not self.given.get("speed")
+        return self._provider in BATCH_APIS and is_plain and self._mode != "responses"
+
+    def batch_api(self) -> BatchApi | None:
+        """The provider's batches, which may hold this model's requests even if it now asks for none."""
+        if self._provider not in BATCH_APIS:
+            return None
+        return BATCH_APIS[self._provider](self.model, self._name, self.endpoint, self.key)
+
+    def batch_parts(self, request: Request, terms: Terms) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+        """The messages and the translated parameters that an ordinary call would send."""
+        params = self.wire_params(request, terms)
+        sent = {name: value for name, value in params.items() if name not in _NOT_IN_A_BODY}
+        return self.messages(request, params), self._translated(sent)
 
     @cached_property
     def endpoint(self) -> str | None:

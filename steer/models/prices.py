@@ -20,6 +20,8 @@ _TIER_ENDINGS = {
     **dict.fromkeys(("", "auto", "default", "standard", "standard_only", "on_demand"), ""),
     "fast": "_priority",
 }
+#: What OpenAI and Anthropic charge in a batch, as a share of the ordinary price.
+_BATCH_SHARE = 0.5
 #: The table's keys for the surcharges at OpenAI's regional addresses.
 _REGIONAL_HOSTS = {
     "eu.api.openai.com": "regional_processing_uplift_multiplier_eu",
@@ -47,6 +49,8 @@ class PriceList:
             str(getattr(reply, name) or self._asked.get(name) or "").lower()
             for name in ("service_tier", "speed", "inference_geo")
         )
+        if reply.batched:  # Replies from batches name all sorts of tiers.
+            tier = "batches"
         tokens = reply.input_tokens or 0
         ending = next((f"_above_{step}k_tokens" for step in self._steps if tokens > 1000 * step), "")
         ending += _TIER_ENDINGS.get(tier, f"_{tier}")
@@ -61,7 +65,18 @@ class PriceList:
         return None if price and reply.cache_write_tokens and price.cache_write is None else price
 
 
+def in_batches(price: Price) -> Price:
+    """What a batch costs, where ordinary calls have this price."""
+    return Price(**{kind: _BATCH_SHARE * rate for kind, rate in price if rate is not None})
+
+
 def _read_price(rates: Mapping[str, Any], ending: str, factor: float) -> Price | None:
     """The table has zeros for prices that it does not know."""
-    found = {ours: 1e6 * factor * rate for ours, key in _KEYS.items() if (rate := rates.get(key + ending))}
+    found = {}
+    for ours, key in _KEYS.items():
+        rate = rates.get(key + ending)
+        if not rate and ending.endswith("_batches"):
+            rate = _BATCH_SHARE * (rates.get(key + ending.removesuffix("_batches")) or 0)
+        if rate:
+            found[ours] = 1e6 * factor * rate
     return Price(**found) if "input" in found and "output" in found else None

@@ -83,10 +83,10 @@ def test_the_releases_unfinished_runs_are_one_account_and_its_finished_ones_none
     DEFAULT_STORE.parent.mkdir()
     with closing(sqlite3.connect(DEFAULT_STORE)) as db:
         db.executescript((Path(__file__).parent.parent / "store_format_2.sql").read_text())
-    assert package.review_spending().to_numpy().tolist() == [["done", 3, 0, 0], ["stopped", 5, 0, 1]]
+    assert package.review_spending().to_numpy().tolist() == [["done", 3, 0, 0, 0], ["stopped", 5, 0, 1, 0]]
     assert run(20, name="stopped", budget_usd=4) == 1
     assert run(20, name="done", model="other", budget_usd=4) == 1 + 4
-    assert package.review_spending().to_numpy().tolist() == [["done", 7, 0, 0], ["stopped", 6, 1, 0]]
+    assert package.review_spending().to_numpy().tolist() == [["done", 7, 0, 0, 0], ["stopped", 6, 1, 0, 0]]
 
 
 @pytest.mark.parametrize("assignment", ["total_budget_usd=", "budget_usd= ", "limit="])

@@ -29,6 +29,8 @@ class Balance(NamedTuple):
     presumed: float
     #: The ceilings of the calls that are under way.
     held: float
+    #: The ceilings of the requests in open batches.
+    in_batches: float
 
     @property
     def spent(self) -> float:
@@ -43,6 +45,8 @@ class Balance(NamedTuple):
             text += f", with ${self.presumed:.4f} more only presumed"
         if self.held:
             text += f", with ${self.held:.4f} held for calls under way"
+        if self.in_batches:
+            text += f", with ${self.in_batches:.4f} held for open batches"
         return text
 
 
@@ -54,14 +58,14 @@ class Account:
 
     def __init__(self, db: Database, experiment: str, plan: str = "", models: Collection[str] = ()) -> None:
         self._db, self._experiment, self._plan, self._models = db, experiment, plan, set(models)
-        self._process = uuid.uuid4().hex[:12]
+        self.process = uuid.uuid4().hex[:12]
         #: Empty until this process has its row.
         self._account = ""
 
     @contextmanager
     def open(self) -> Iterator[None]:
         """Calls may be in flight only inside this."""
-        path = self._lock_file(self._process)
+        path = self._lock_file(self.process)
         lock = FileLock(path, thread_local=False)
         try:
             lock.acquire()
@@ -82,8 +86,8 @@ class Account:
 
     def _join(self) -> None:
         if not self._account:
-            account = self._resumed() or self._process
-            row = (self._process, self._experiment, account, self._plan, json.dumps(sorted(self._models)))
+            account = self._resumed() or self.process
+            row = (self.process, self._experiment, account, self._plan, json.dumps(sorted(self._models)))
             self._db.execute("INSERT INTO charges (process, experiment, account, plan, models) VALUES (?,?,?,?,?)", row)
             self._account = account
 
@@ -112,31 +116,43 @@ class Account:
         """The balance of this run with those that it resumes, or of all the experiment's runs."""
         query = """SELECT total(reported), total(presumed), (
                 SELECT total(usd) FROM in_flight CROSS JOIN charges USING (process) WHERE charges.{column} = :value
+            ), (
+                SELECT total(usd) FROM batches CROSS JOIN charges USING (process) WHERE charges.{column} = :value
             ) FROM charges WHERE {column} = :value"""
         if all_runs:
             column, value = "experiment", self._experiment
         else:
-            column, value = "account", self._account or self._resumed() or self._process
+            column, value = "account", self._account or self._resumed() or self.process
         return Balance(*self._db.execute(query.format(column=column), {"value": value}).fetchone())
 
     def claim(self, key: str, ceiling: float, seconds: float) -> bool:
-        """Enter a call that will end within `seconds`. False if another process has it in flight."""
-        row = (key, self._process, self._experiment, ceiling, time.time() + seconds)
-        return bool(self._db.execute("INSERT OR IGNORE INTO in_flight VALUES (?, ?, ?, ?, ?)", row).rowcount)
+        """Enter a call that will end within `seconds`. False if another process has it in flight, or a batch has it."""
+        row = (key, self.process, self._experiment, ceiling, time.time() + seconds)
+        statement = """INSERT OR IGNORE INTO in_flight SELECT ?1, ?2, ?3, ?4, ?5
+            WHERE NOT EXISTS (SELECT 1 FROM batch_requests WHERE key = ?1)"""
+        return bool(self._db.execute(statement, row).rowcount)
+
+    def is_in_flight(self, key: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM in_flight WHERE key = ?", (key,)).fetchone())
+
+    def is_sending(self, process: str) -> bool:
+        """Whether that process is inside `open`. True if that cannot be told."""
+        path = self._lock_file(process)
+        return path.exists() and not _is_free(path)
 
     def release(self, key: str) -> None:
-        self._db.execute("DELETE FROM in_flight WHERE key = ? AND process = ?", (key, self._process))
+        self._db.execute("DELETE FROM in_flight WHERE key = ? AND process = ?", (key, self.process))
 
     def charge(self, reported: float, presumed: float, process: str | None = None) -> None:
         statement = "UPDATE charges SET reported = reported + ?, presumed = presumed + ? WHERE process = ?"
-        self._db.execute(statement, (reported, presumed, process or self._process))
+        self._db.execute(statement, (reported, presumed, process or self.process))
 
     def settle(self, billed: float) -> None:
         """Make the experiment's spending equal to the provider's bill.
 
         The difference falls on the runs in proportion to what they presumed or, where it cannot, to what they reported.
         """
-        reported, presumed, _ = self.balance(all_runs=True)
+        reported, presumed, *_ = self.balance(all_runs=True)
         if presumed and billed >= reported:
             weights = (1.0, (billed - reported) / presumed)
         elif reported:
@@ -151,7 +167,7 @@ class Account:
     def write_off_abandoned(self) -> None:
         """Presume spent, at their ceilings, the calls of other processes that are dead or long past their deadlines."""
         query = "SELECT process, min(deadline) FROM in_flight WHERE process != ? GROUP BY process"
-        for process, deadline in self._db.execute(query, (self._process,)).fetchall():
+        for process, deadline in self._db.execute(query, (self.process,)).fetchall():
             if _remove_if_free(self._lock_file(process)) or deadline < time.time():
                 query = "SELECT total(usd) FROM in_flight WHERE process = ?"
                 self.charge(0, self._db.execute(query, (process,)).fetchone()[0], process)
@@ -167,12 +183,17 @@ def experiments(db: Database) -> list[str]:
     return [name for (name,) in db.execute("SELECT DISTINCT experiment FROM charges ORDER BY experiment")]
 
 
-def _remove_if_free(path: Path) -> bool:
-    """Remove a lock file that no process holds. False if one does, or if that cannot be told."""
+def _is_free(path: Path) -> bool:
+    """False if a process holds this lock file, or if that cannot be told."""
     try:
         with FileLock(path, timeout=0):
-            pass
+            return True
     except (Timeout, OSError):
+        return False
+
+
+def _remove_if_free(path: Path) -> bool:
+    if not _is_free(path):
         return False
     with suppress(OSError):
         path.unlink()

@@ -75,6 +75,10 @@ _STEPS = {
             FROM spending LEFT JOIN charges USING (experiment) WHERE usd - coalesce(reported, 0) > 1e-9""",
         """INSERT INTO charges (process, experiment, account)
             SELECT DISTINCT process, experiment, 'open ' || experiment FROM in_flight""",
+        # Open batches, as `batches.py` describes them.
+        "CREATE TABLE batches (token TEXT PRIMARY KEY, source TEXT NOT NULL, process TEXT NOT NULL,"
+        " label TEXT NOT NULL, size INTEGER NOT NULL, time REAL NOT NULL, usd REAL NOT NULL, after TEXT, id TEXT)",
+        "CREATE TABLE batch_requests (key TEXT PRIMARY KEY, token TEXT NOT NULL, item TEXT NOT NULL)",
     ),
 }
 
