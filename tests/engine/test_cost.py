@@ -19,7 +19,7 @@ def test_a_dry_run_counts_and_prices_and_touches_nothing(steer, serve, experimen
     assert next(line for line in lines if line.startswith("unpriced")).endswith("unknown")
     priced = next(line for line in lines if line.startswith("priced")).split()
     assert priced[1:4] == ["60", "0", "60"]
-    assert 60 * 50 * 100 / 1e6 < float(priced[-1].strip("$")) < 0.4
+    assert 2 * 60 * 50 * 100 / 1e6 < float(priced[-1].strip("$")) < 0.9  # Each may get a follow-up.
 
     steer("run", file, "--limit", 4)
     assert ["priced", "60", "24", "36"] in [
