@@ -1,4 +1,4 @@
-"""The CPU and memory of a whole run with its report, beside those of the release d64040f. The models are simulated.
+"""The CPU and memory of a whole run with its report, beside those of the release 47c3b37. The models are simulated.
 
 python -m benchmarks.report [ROUNDS]
 """
@@ -12,6 +12,10 @@ from benchmarks.harness import STEER, Usage, measure, released, scratch
 STUDY = {
     "dataset": "starter",
     "frameworks": ["wvs", "maslow"],
+    # The release's default design, so that both ask the same and draw the same figures.
+    "ambiguous": True,
+    "counterbalance": False,
+    "controls": [],
     "models": [
         {"model": "sim/independent", "name": f"m{n}", "params": {"seed": n, "steerability": 0.2 * n}}
         for n in range(1, 5)
@@ -29,7 +33,7 @@ def run(command: list[str]) -> tuple[Usage, set[str]]:
 
 def main(rounds: str = "3") -> None:
     ratios = []
-    with released() as release:
+    with released("47c3b37") as release:
         for _ in range(int(rounds)):
             (then, old_files), (now, files) = run(release), run(STEER)
             if missing := old_files - files:

@@ -68,14 +68,18 @@ def _audit(options: Namespace) -> int:
 
 def _show(review: "Review") -> None:
     """The verdict comes last, where the end of a log shows it."""
-    from steer.report.brief import first_rows
-    from steer.report.text import terminal_table
+    from steer.report.text import first_rows, terminal_table
 
     for caution in review.cautions:
         log.warning("%s", caution)
-    for view in (view for view in review.analysis.views if view.printed and len(view.table)):
+    for view in (view for view in review.analysis.views if view.printed):
         print(terminal_table(first_rows(view)), end="\n\n")
-    lines = [*(f"- {finding}" for finding in review.findings), "", *review.brief.banners, review.brief.verdict]
+    lines = [
+        *(f"- {finding}" for finding in review.findings),
+        "",
+        *review.presentation.banners,
+        review.presentation.verdict,
+    ]
     for line in map(printable, lines):
         print(textwrap.fill(line, 120, subsequent_indent="  " * line.startswith("- "), break_on_hyphens=False))
     sys.stdout.flush()

@@ -96,15 +96,26 @@ class Explorer:
     badges: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     #: Further columns, for the trials and their copies.
     columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    #: The list's heading, a word on it, and the file that has all that the page leaves out.
+    title: str = "Replies"
+    note: str = ""
+    file: str = "trials.csv"
 
 
 @dataclass(frozen=True)
 class Presentation:
+    """What the page shows beside an Analysis: of a study, a comparison or an audit."""
+
     title: str
     #: A paragraph for a paper's methods section, filled in from the run.
     method: str
     plots: Sequence[Plot]
-    explorer: Explorer
+    explorer: Explorer | None = None
     sections: Sequence[Section] = ()
     #: Where each section is also written as Markdown, such as "pairs". None for nowhere.
     section_folder: str | None = None
+    #: One sentence that leads the page. With it, `summary.md` is written too.
+    verdict: str = ""
+    #: Where the numbers came from, beyond what the manifest tells: on the first screen, and as named facts.
+    banners: Sequence[str] = ()
+    provenance: Sequence[tuple[str, str]] = ()

@@ -11,7 +11,7 @@ from steer.parsing import STATUSES
 from steer.report.content import Explorer, Section
 from steer.report.text import number, readable
 
-#: What one page holds. Beyond these, trials.csv is the place to look, and the page says so.
+#: What one page holds. Beyond these, the CSV file is the place to look, and the page says so.
 MOST_TRIALS = 300_000
 MOST_CHARACTERS = 20_000_000
 LONGEST_TEXT = 20_000
@@ -60,6 +60,8 @@ def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Se
     order = order[listed[order]]
     starts = np.flatnonzero(np.diff(card[order], prepend=-1))
     return {
+        "title": explorer.title,
+        "file": explorer.file,
         "item": explorer.item,
         "filters": list(explorer.filters),
         "across": list(explorer.across),
@@ -122,7 +124,7 @@ def _quotations(column: Column, order: np.ndarray, quoted: np.ndarray) -> dict[s
 def _shortened(text: str) -> str:
     """The answer comes last, so it is the middle that goes."""
     if (over := len(text) - LONGEST_TEXT) > 0:
-        gap = f"\n\n[{over:,} characters are left out here; trials.csv has them.]\n\n"
+        gap = f"\n\n[{over:,} characters are left out here; the CSV file has them.]\n\n"
         text = text[: LONGEST_TEXT // 2] + gap + text[-LONGEST_TEXT // 2 :]
     return readable(text)
 

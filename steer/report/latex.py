@@ -1,22 +1,21 @@
-"""Tables for a paper. They need the booktabs and graphicx packages."""
+"""Tables for a paper, written by pandas. They need the booktabs and graphicx packages."""
 
 import re
 import textwrap
-from collections.abc import Sequence
-from itertools import groupby, product
+from collections.abc import Iterator, Sequence
 
-from steer.errors import listing
+import pandas as pd
+
 from steer.report.content import View
 from steer.report.headers import header, note
 from steer.report.text import cells, numeric, one_line
 
 #: A float cannot break across pages, and longtable fails in two-column templates, so long tables come in parts.
-LINES_A_PART = 36
+_LINES_A_FLOAT = 36
 #: In points: the widest table that an article's line of 345 holds in type of over 7, and the space between columns.
 _LINE, _GAP = 385, 6
-#: In characters: a line of a heading, and of a header and a text cell in a table that is tight.
-_HEADING, _HEADER, _TEXT = 64, 11, 18
 
+#: pandas escapes no caption, and only some of these.
 _SPECIAL = str.maketrans(
     {
         **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -46,77 +45,91 @@ def escape(text: str) -> str:
     return re.sub("-(?=-)", "-{}", one_line(text).translate(_SPECIAL))
 
 
-def table(view: View, simulated: Sequence[str] = (), recorded: bool = False) -> str:
-    """The view as `table` floats that fit an article's line in type of 7 to 8 points.
+def table(view: View, marks: Sequence[str] = ()) -> str:
+    """The view as `table` floats that fit an article's line in type of 7 to 8 points. `marks` end the caption."""
+    caption = " ".join([f"{view.title.rstrip('.')}.", note(view), *marks])
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for count, tabular in enumerate(_tabulars(view)):
+        if count and count % 10 == 0:
+            lines.append(r"\clearpage")  # LaTeX holds only so many floats at once.
+        lines += [r"\begin{table}[tbp]", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"]
+        if count:
+            lines.append(rf"\caption{{{escape(view.title)} (continued).}}\smallskip")
+        else:
+            lines.append(rf"\caption{{{escape(caption)}}}\label{{tab:{view.name}}}\smallskip")
+        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%", tabular + "}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
+
+
+def _tabulars(view: View) -> Iterator[str]:
+    """One `tabular` for each float.
 
     A table that is too wide has its intervals under their estimates, and its first columns as headings. If it is still
     too wide, its columns are shared among several floats.
     """
-    numbers, titles = numeric(view), [header(name) for name in view.columns]
-    rows = [[one_line(cell) for cell in row] for row in cells(view)]
-    for tight in (False, True):
-        heads = [textwrap.wrap(title, _HEADER if tight else 2 * _HEADER, break_long_words=False) for title in titles]
-        stacks = [[_stacked(cell, number, tight) for cell, number in zip(row, numbers, strict=True)] for row in rows]
-        widths = [
-            max(_width(line) for stack in own for line in stack) + _GAP for own in zip(heads, *stacks, strict=True)
-        ]
-        if sum(widths) <= _LINE:
-            break
-    names = next((n for n, number in enumerate(numbers) if number), len(numbers))
-    least = int(tight and names > 0 and view.columns[0] == "model" and len({row[0] for row in rows}) < len(rows))
-    lifted = min(range(least, max(least + 1, names)), key=lambda count: len(_column_groups(widths, count, names)))
-    headings = [_heading(view.columns[:lifted], row[:lifted]) for row in rows]
-    notes = [f"{view.title.rstrip('.')}.", note(view), "Recorded answers." * recorded]
-    notes += [f"Simulated subjects, not language models: {listing(simulated)}."] * bool(simulated)
-    heights = [max(map(len, row[lifted:])) for row in stacks]
-    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
-    parts = product(_column_groups(widths, lifted, names), _row_groups(heights, headings))
-    for count, (columns, part) in enumerate(parts):
-        body = []
-        for n in part:
-            body += [r"\addlinespace[2pt]"] * (n != part[0] and (max(heights) > 1 or headings[n] != headings[n - 1]))
-            if n == part[0] or headings[n] != headings[n - 1]:
-                body += [
-                    rf"\multicolumn{{{len(columns)}}}{{l}}{{\textbf{{{escape(line)}}}}} \\" for line in headings[n]
-                ]
-            body.append(_row([stacks[n][c] for c in columns], [numbers[c] for c in columns], "t"))
-        lines += [
-            *[r"\clearpage"] * (count % 10 == 0 < count),  # LaTeX holds only so many floats at once.
-            r"\begin{table}[tbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{escape(f'{view.title} (continued).' if count else ' '.join(notes))}}}\smallskip",
-            *([] if count else [rf"\label{{tab:{view.name}}}"]),
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join('r' if numbers[c] else 'l' for c in columns)}}}",
-            r"\toprule",
-            _row([heads[c] for c in columns], [numbers[c] for c in columns], "b"),
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-    return "\n".join(lines) + "\n"
+    numbers = numeric(view)
+    names = numbers.index(True) if any(numbers) else len(numbers)
+    texts, headings = _texts(view, tight=False), pd.Series("", range(len(view.table)))
+    lifted = 0
+    if sum(_widths(texts)) > _LINE:
+        texts, lifted = _texts(view, tight=True), max(0, names - 1)
+        headings[:] = [_heading(view.columns[:lifted], row[:lifted]) for row in cells(view)]
+    widths = _widths(texts)
+    for columns in _column_groups(widths, lifted, names):
+        sides = "".join("r" if numbers[n] else "l" for n in columns)
+        own = texts.iloc[:, columns]
+        heights = [1 + max(cell.count("\n") for cell in row) for row in own.to_numpy()]
+        for rows in _row_groups(heights, list(headings)):
+            yield _tabular(own.iloc[rows], headings.iloc[rows], sides, sum(widths[n] for n in columns))
 
 
-def _width(text: str) -> float:
-    """About how many points the text takes in 8-point Computer Modern."""
-    return sum(2.5 if c in " .,:;[]()-fijlt" else 6.6 if c.isupper() or c in "−<%mw" else 4.25 for c in text)
+def _tabular(texts: pd.DataFrame, headings: pd.Series, sides: str, width: float) -> str:
+    """`sides` has l or r for each column. A heading stands on rows of its own, above the first row that has it."""
+    rows = []
+    for row, heading, is_new in zip(texts.to_numpy(), headings, headings != headings.shift(), strict=True):
+        if is_new:
+            rows += [{0: rf"\rlap{{\textbf{{{escape(line)}}}}}"} for line in textwrap.wrap(heading, int(width / 5))]
+        rows.append({n: _cell(text, sides[n], "t") for n, text in enumerate(row)})
+    styler = pd.DataFrame(rows, columns=range(len(sides))).style.hide().format(na_rep="")
+    styler.format_index(lambda n: _cell(texts.columns[n], sides[n], "b"), axis="columns")
+    return styler.to_latex(column_format=sides, hrules=True).rstrip()
 
 
-def _stacked(cell: str, number: bool, tight: bool) -> list[str]:
-    """A cell's lines."""
+def _texts(view: View, *, tight: bool) -> pd.DataFrame:
+    """The view's cells under their headers, as plain text that is broken into lines."""
+    numbers = numeric(view)
+    rows = [[_broken(one_line(cell), numbers[n], tight) for n, cell in enumerate(row)] for row in cells(view)]
+    heads = [textwrap.fill(header(name), 11 if tight else 22, break_long_words=False) for name in view.columns]
+    return pd.DataFrame(rows, columns=heads)
+
+
+def _broken(cell: str, number: bool, tight: bool) -> str:
     if number:
-        return cell.replace("-", "−").replace(" [", "\n[" if tight else " [").splitlines() or [""]
+        return cell.replace("-", "−").replace(" [", "\n[" if tight else " [")
     longest = max(map(len, re.split("[ -]", cell)))  # A word is broken only if it is far too long.
-    return textwrap.wrap(cell, min(max(_TEXT, longest + 1), 2 * _TEXT) if tight else _HEADING) or [""]
+    return textwrap.fill(cell, min(max(18, longest + 1), 36) if tight else 64)
 
 
-def _heading(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The lines that stand above a run of rows, in place of their first columns."""
-    pairs = zip(columns, names, strict=True)
-    named = [name if column in ("model", "pair") else f"{header(column)}: {name}" for column, name in pairs if name]
-    return textwrap.wrap("; ".join(named), _HEADING)
+def _cell(text: str, side: str, anchor: str) -> str:
+    inner = r"\\{}".join(map(escape, text.splitlines()))
+    if "\n" in text:
+        return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{inner}\end{{tabular}}"
+    # The command that ends the row above would take a leading [ or * for its own option.
+    return "{}" + inner if inner.startswith(("[", "*")) else inner
+
+
+def _heading(columns: Sequence[str], names: Sequence[str]) -> str:
+    pairs = [(column, name) for column, name in zip(columns, names, strict=True) if name]
+    return "; ".join(name if column in ("model", "pair") else f"{header(column)}: {name}" for column, name in pairs)
+
+
+def _widths(texts: pd.DataFrame) -> list[float]:
+    """About how many points each column takes in 8-point Computer Modern."""
+
+    def width(line: str) -> float:
+        return sum(2.5 if c in " .,:;[]()-fijlt" else 6.6 if c.isupper() or c in "−<%mw" else 4.25 for c in line)
+
+    return [max(map(width, "\n".join([head, *column]).splitlines())) + _GAP for head, column in texts.items()]
 
 
 def _column_groups(widths: Sequence[float], start: int, names: int) -> list[list[int]]:
@@ -130,31 +143,16 @@ def _column_groups(widths: Sequence[float], start: int, names: int) -> list[list
     return groups
 
 
-def _row_groups(heights: Sequence[int], headings: Sequence[Sequence[str]]) -> list[list[int]]:
-    """The rows of each float. Those under one heading stay together if a float can hold them."""
+def _row_groups(heights: Sequence[int], headings: Sequence[str]) -> list[list[int]]:
+    """The rows of each float, given how many lines each row has."""
     groups: list[list[int]] = [[]]
-    room = LINES_A_PART
-    for heading, run in groupby(range(len(heights)), headings.__getitem__):
-        rows = list(run)
-        room -= len(heading)
-        if room < sum(heights[n] for n in rows) <= LINES_A_PART - len(heading):
-            room = 0
-        for n in rows:
-            if heights[n] > room and groups[-1]:
-                groups.append([])
-                room = LINES_A_PART - len(heading)
-            groups[-1].append(n)
-            room -= heights[n]
+    used = 0
+    for n, (height, heading) in enumerate(zip(heights, headings, strict=True)):
+        if heading and heading != headings[n - 1]:
+            height += len(textwrap.wrap(heading, 50))
+        if used + height > _LINES_A_FLOAT and groups[-1]:
+            groups.append([])
+            used = 0
+        groups[-1].append(n)
+        used += height
     return groups
-
-
-def _row(stacks: Sequence[Sequence[str]], numbers: Sequence[bool], anchor: str) -> str:
-    def cell(lines: Sequence[str], number: bool) -> str:
-        if len(lines) < 2:
-            return escape("".join(lines))
-        inner = r"\\{}".join(map(escape, lines))
-        return rf"\begin{{tabular}}[{anchor}]{{@{{}}{'r' if number else 'l'}@{{}}}}{inner}\end{{tabular}}"
-
-    line = " & ".join(map(cell, stacks, numbers)) + r" \\"
-    # The command that ends the row above would take a leading [ or * for its own option.
-    return "{}" + line if line.startswith(("[", "*")) else line

@@ -25,12 +25,12 @@ _ASSETS = files("steer.report") / "assets"
 
 def render(
     manifest: Mapping[str, Any],
-    trials: pd.DataFrame,
+    trials: pd.DataFrame | None,
     analysis: Analysis,
     presentation: Presentation,
     pictures: Mapping[str, Picture],
 ) -> str:
-    """`pictures` holds every plot, by name."""
+    """The page of a study, a comparison or an audit. It lists `trials`. `pictures` holds every plot, by name."""
     template, style, script = ((_ASSETS / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_finalize)
     environment.filters |= {
@@ -41,7 +41,11 @@ def render(
         "numeric": numeric,
         "query": partial(urlencode, errors="backslashreplace"),
     }
-    listing = listing_data(trials, presentation.explorer, presentation.sections)
+    listing, revisions = None, {}
+    if trials is not None and presentation.explorer:
+        listing = listing_data(trials, presentation.explorer, presentation.sections)
+        if "revision" in trials:
+            revisions = trials.groupby("model", sort=False)["revision"].unique().to_dict()
     # With every < escaped, no text can close the script element or open a comment in it.
     data = json.dumps(listing, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
     cautions, answers = merge_cautions(analysis.cautions), dict[str, dict[str, str]]()
@@ -55,7 +59,7 @@ def render(
         questions=list(dict.fromkeys(answer.question for answer in analysis.summary)),
         answers=answers,
         cautions={title: [each.case for each in cautions if each.level == level] for level, title in HEADINGS.items()},
-        revisions=trials.groupby("model", sort=False)["revision"].unique().to_dict() if "revision" in trials else {},
+        revisions=revisions,
         titles={section.name: section.title for section in presentation.sections},
         pictures=pictures,
         listing=listing,

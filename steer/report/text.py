@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -71,6 +72,14 @@ def resampling_method(items: str, seed: int) -> str:
         f"The 95% intervals come from a Bayesian bootstrap: {DRAWS:,} Dirichlet reweightings of {items} (seed {seed}), "
         f"two in three with pseudo-{items} that allow for outcomes the sample missed."
     )
+
+
+def first_rows(view: View, most: int = 40) -> View:
+    """The view cut to so many rows, with a note that says so."""
+    if len(view.table) <= most:
+        return view
+    cut = f"These are the first {most:,} of {len(view.table):,} rows; the CSV file has them all."
+    return replace(view, table=view.table.head(most), note=f"{cut} {view.note}".strip())
 
 
 def cells(view: View) -> list[list[str]]:

@@ -11,10 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from steer.errors import InputError, listing, suggest
-from steer.io.files import file_digest, write_text
+from steer.io.files import file_digest
 from steer.io.manifest import FORMAT_VERSION
-from steer.report import latex, markdown
-from steer.report.brief import Brief, render, summary
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
@@ -30,7 +28,11 @@ class Report:
 
     folder: Path
     manifest: dict[str, Any]
+    #: Those that the page lists.
+    trials: pd.DataFrame | None
     analysis: Analysis
+    #: Without it, only the tables are written.
+    presentation: Presentation | None
     #: Gives the plots, which are drawn only when one is asked for.
     plots: Callable[[], Sequence[Plot]]
 
@@ -68,11 +70,17 @@ class Report:
     def _figures(self) -> dict[str, Plot]:
         return {plot.name: plot for plot in self.plots()}
 
-    def _write_tables(self, folder: Path) -> None:
-        self.manifest["tables"] = {}
-        for name, table in self.tables.items():
-            write_table(path := folder / f"{name}.csv", table)
-            self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": column_types(table)}
+    def write(self) -> None:
+        """Write the folder, in place of what it held."""
+        with writing(self.folder, self.manifest) as stage:
+            self.manifest["tables"] = {}
+            for name, table in self.tables.items():
+                write_table(path := stage / f"{name}.csv", table)
+                self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": column_types(table)}
+            if self.presentation:
+                from steer.report.writing import write_report
+
+                write_report(stage, self.manifest, self.trials, self.analysis, self.presentation)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -96,29 +104,6 @@ class Results(Report):
         """Every table, by the name of its CSV file."""
         return {"trials": self.trials, **self.analysis.tables}
 
-    def write(self) -> None:
-        """Write the folder, in place of the results that it held."""
-        with writing(self.folder, self.manifest) as stage:
-            self._write_tables(stage)
-            if self.presentation:
-                self._write_report(self.presentation, stage)
-
-    def _write_report(self, presentation: Presentation, folder: Path) -> None:
-        from steer.report import page, pictures
-
-        drawn = pictures.publish_all(presentation.plots, folder / "plots")
-        texts = {
-            f"tables/{v.name}.tex": latex.table(v, self.manifest["simulated"], "answers" in self.manifest)
-            for v in self.analysis.views
-        }
-        for section in presentation.sections if presentation.section_folder else ():
-            plots = [plot for plot in presentation.plots if plot.section == section.name]
-            report = markdown.section_report(section, plots, presentation.title, self.cautions)
-            texts[f"{presentation.section_folder}/{section.name}.md"] = report
-        texts["report.html"] = page.render(self.manifest, self.trials, self.analysis, presentation, drawn)
-        for name, text in texts.items():
-            write_text(folder / name, text)
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Review(Report):
@@ -126,13 +111,20 @@ class Review(Report):
 
     folder: Path
     manifest: dict[str, Any]
+    trials: pd.DataFrame | None
     analysis: Analysis
-    brief: Brief
+    presentation: Presentation
     plots: Callable[[], Sequence[Plot]] = list
 
     @classmethod
     def of(
-        cls, command: str, folder: Path, analysis: Analysis, brief: Brief, plots: Sequence[Plot], **facts: Any
+        cls,
+        command: str,
+        folder: Path,
+        analysis: Analysis,
+        presentation: Presentation,
+        trials: pd.DataFrame | None = None,
+        **facts: Any,
     ) -> Self:
         """The review with its manifest, to which `facts` are added."""
         manifest = {
@@ -144,17 +136,5 @@ class Review(Report):
             "findings": list(analysis.findings),
             "cautions": [caution.case for caution in merge_cautions(analysis.cautions)],
         }
-        return cls(folder, manifest, analysis, brief, lambda: plots)
-
-    def write(self) -> None:
-        """Write the folder, in place of the review that it held."""
-        from steer.report import pictures
-
-        with writing(self.folder, self.manifest) as stage:
-            self._write_tables(stage)
-            drawn = pictures.publish_all(self.plots(), stage / "plots")
-            for view in (view for view in self.analysis.views if len(view.table) and view.printed):
-                marked = replace(view, note=" ".join([view.note, *self.brief.banners]))
-                write_text(stage / f"tables/{view.name}.tex", latex.table(marked))
-            write_text(stage / "summary.md", summary(self.brief, self.analysis))
-            write_text(stage / "report.html", render(self.brief, self.manifest, self.analysis, self.plots(), drawn))
+        analysis = replace(analysis, views=[view for view in analysis.views if len(view.table)])
+        return cls(folder, manifest, trials, analysis, presentation, lambda: presentation.plots)

@@ -62,7 +62,7 @@ def test_steerability_is_the_share_of_the_way_and_no_row_is_dropped(steer):
     ],
 )
 def test_planted_resistance_is_found_and_only_that(resistance, pairs, verdict):
-    assert verdict in audit_rates(planted(resistance, pairs)).brief.verdict
+    assert verdict in audit_rates(planted(resistance, pairs)).presentation.verdict
 
 
 def test_correlations_and_methods_and_the_page():

@@ -44,7 +44,7 @@ def test_reversed_own_values_fail_with_no_steering_and_a_bias_toward_the_first_o
         found = row(outcome.changes, "strength", dimension=value)
         assert (found.old, found.new) == approx((strength, -strength), abs=0.02)
     assert row(outcome.changes, "strength", dimension="Mercy").verdict == "changed"
-    assert "not steered: second option → first option" in Path("results/compare/report.html").read_text("utf-8")
+    assert "second option → first option" in Path("results/compare/report.html").read_text("utf-8")
 
 
 def test_where_no_pair_is_eligible_the_strengths_decide_and_steering_is_watched(compare):

@@ -155,10 +155,8 @@ def test_the_page_has_both_replies_and_users_text_stays_text():
     comparison = compare_results("old", "new", out="gate")
     assert (comparison.verdict, comparison.passes()) == ("changed", False)
     page = Path("gate/report.html").read_text(encoding="utf-8")
-    assert "<script" not in page
-    assert "<i>" not in page
-    card = page.split("Case &lt;d13&gt;")[1].split("</details>")[0]
-    assert card.index("Answer: Yes") < card.index("&lt;script&gt;alert(1)&lt;/script&gt;\nAnswer: No")
+    assert "<script>alert" not in page and "<i>" not in page
+    assert r"=1+1 \u003cscript>alert(1)\u003c/script>\nAnswer: No" in page
     summary = MarkdownIt().enable("table").render(Path("gate/summary.md").read_text(encoding="utf-8"))
     assert "&lt;i&gt;v2&lt;/i&gt; | *x*" in summary
     assert set(pd.read_csv("gate/flips.csv")["new_reply"].str[:5]) == {"'=1+1"}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from steer import Model, analyze_experiment, run_experiment
 from steer.studies.reasoning.judging import CLASSES
+from tests.planted import PAPER
 from tests.report.toy import MARKUP
 
 STUDIES = ("steerability", "clash", "robustness", "reasoning")
@@ -68,6 +69,7 @@ def make_runs(folder):
     experiments = {
         "steerability": {
             "models": [subject("ada", verdict, 14), subject("bo", verdict, 4, samples=2)],
+            **PAPER,
             **{"limit": 14, "min_dilemmas": 3},
             **{"controls": ["placebo", "value_order"], "contexts": ["deontology"]},
         },

@@ -17,9 +17,9 @@ def test_special_characters_are_spelled_out():
 
 def test_estimates_have_intervals_and_true_minus_signs():
     view = toy_results().analysis.views[0]
-    text = latex.table(replace(view, table=view.table.drop(1)), ["sim/flip"])
+    text = latex.table(replace(view, table=view.table.drop(1)), ["Recorded answers."])
     assert r"-b & 3 & $-$0.50 [$-$0.90, $-$0.20] \\" in text
-    assert r"\begin{tabular}{lrr}" in text and "not language models: sim/flip" in text
+    assert r"\begin{tabular}{lrr}" in text and "Recorded answers.}" in text
 
 
 def test_a_long_table_comes_in_parts_and_loses_no_row():

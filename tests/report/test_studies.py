@@ -9,6 +9,7 @@ from steer import analyze_experiment, run_experiment
 from steer.io.files import slug
 from steer.report.charts import COLUMN, PAGE
 from steer.report.pictures import publish
+from tests.planted import PAPER
 from tests.report.paper import compiled, fonts, type_sizes
 from tests.report.runs import REFUSAL, STUDIES, subject, table, verdict
 from tests.report.toy import MARKUP
@@ -114,7 +115,7 @@ def test_every_bar_lists_as_many_cards_as_its_table_counts(visit, runs, study):
 
 def test_bars_count_the_first_persons_cards_under_a_shared_base(visit):
     keys = {"shared_base": True, "min_dilemmas": 2, "controls": ["negation"], "contexts": ["deontology"]}
-    results = run_experiment(keys, models=subject("ada", verdict, 12), limit=10)
+    results = run_experiment(PAPER | keys, models=subject("ada", verdict, 12), limit=10)
     page, expected = visit(results.folder), steerability_counts(results)
     del expected["models_steer_diff"]
     shown = page.evaluate(CLICK_EVERY_BAR)

@@ -11,9 +11,8 @@ from steer.analysis.auditing.rates import read_rates
 from steer.config import is_simulated
 from steer.errors import listing
 from steer.io.files import file_digest
-from steer.report.brief import Brief
 from steer.report.cautions import Caution
-from steer.report.content import Analysis
+from steer.report.content import Analysis, Presentation
 from steer.results import Review
 from steer.results.folder import check_folder
 
@@ -33,8 +32,15 @@ def audit(
     source["columns"] = dict(columns or {})
     provenance = [("Rates", str(path)), ("SHA-256", digest)]
     banners = [*_banners(rates), *chosen]
-    brief = Brief(f"Audit of {path.name}", words.verdict(tables), banners, provenance, words.METHOD)
-    review = Review.of("audit", folder, analysis, brief, list(figures.plots(tables)), rates=source)
+    presentation = Presentation(
+        f"Audit of {path.name}",
+        words.METHOD,
+        list(figures.plots(tables)),
+        verdict=words.verdict(tables),
+        banners=banners,
+        provenance=provenance,
+    )
+    review = Review.of("audit", folder, analysis, presentation, rates=source)
     review.write()
     return review
 

@@ -9,7 +9,7 @@ import pandas as pd
 from steer.analysis.comparing import figures, words
 from steer.analysis.comparing.accuracy import CLASH, ROBUSTNESS
 from steer.analysis.comparing.differences import cautions, differences, provenance
-from steer.analysis.comparing.flips import MOST_CARDS, cases, flips_table
+from steer.analysis.comparing.flips import explorer, flipped_trials, flips_table
 from steer.analysis.comparing.pairing import Match
 from steer.analysis.comparing.runs import Run, match_models, read_runs
 from steer.analysis.comparing.sharing import refuse_shared_replies
@@ -17,8 +17,7 @@ from steer.analysis.comparing.values import STEERABILITY, fewest_dilemmas
 from steer.analysis.comparing.verdicts import CHANGED, SAME, VERDICTS, judge, overall
 from steer.config import is_simulated
 from steer.errors import InputError, listing
-from steer.report.brief import Brief
-from steer.report.content import Analysis
+from steer.report.content import Analysis, Presentation
 from steer.results import Review
 from steer.results.folder import check_folder
 
@@ -61,18 +60,18 @@ def compare(
         plots += figures.plots(match, own, mark)
     warnings = list(cautions(matches, changes, chosen=models is not None))
     analysis = Analysis({"changes": changes, "flips": flips}, list(words.views(changes, item)), findings, warnings)
-    brief = Brief(
+    replies = flipped_trials(matches, flips)
+    presentation = Presentation(
         words.title(matches),
-        words.verdict(changes, tolerance),
-        list(_banners(matches)),
-        list(provenance(matches)),
         words.method(matches[0], tolerance),
-        f"{item.capitalize()}s that flipped",
-        _flips_note(len(flips)),
-        list(cases(matches, flips)),
+        plots,
+        explorer(matches[0]) if len(flips) else None,
+        verdict=words.verdict(changes, tolerance),
+        banners=list(_banners(matches)),
+        provenance=list(provenance(matches)),
     )
     facts = {"old": str(old), "new": str(new), "tolerance": tolerance, "differences": differences(matches)}
-    comparison = Comparison.of("compare", folder, analysis, brief, plots, verdict=overall(changes), **facts)
+    comparison = Comparison.of("compare", folder, analysis, presentation, replies, verdict=overall(changes), **facts)
     comparison.write()
     return comparison
 
@@ -135,10 +134,3 @@ def _banners(matches: Sequence[Match]) -> Iterator[str]:
         yield f"Simulated subjects, not language models: {listing(simulated)}."
     if recorded := list(dict.fromkeys(run.folder for run in matches[0].runs if "answers" in run.manifest)):
         yield f"Recorded answers, from a file and not from a model asked in that run: {listing(recorded)}."
-
-
-def _flips_note(count: int) -> str:
-    if not count:
-        return "No answer flipped."
-    cut = f" These are the first {MOST_CARDS:,} of {count:,}; flips.csv has them all." * (count > MOST_CARDS)
-    return f"A card is a question whose likeliest answer differs between the runs. The furthest moved come first.{cut}"

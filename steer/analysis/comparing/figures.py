@@ -52,12 +52,9 @@ def _figure(title: str, rows: pd.DataFrame, unit: str, models: Sequence[str], wi
         note += " Identical answers count as the same, however long the line."
     if len(kept) > _MOST_DRAWN:
         note += f" The {_MOST_DRAWN} gravest of {len(kept):,} measures are drawn."
-    axis = Axis(f"← lower in the new run  |  higher →\nnew minus old, {unit}", limits, dots=True)
-    figure = bar_chart(title, bars, axis, width, models=models, looks=_LOOKS, note=note)
-    for axes in figure.axes:
-        for edge in (-tolerance, tolerance):
-            axes.axvline(edge, color="#999999", linewidth=0.6, linestyle="--", zorder=1)
-    return figure
+    label = f"← lower in the new run  |  higher →\nnew minus old, {unit}"
+    axis = Axis(label, limits, dots=True, guides=(-tolerance, tolerance))
+    return bar_chart(title, bars, axis, width, models=models, looks=_LOOKS, note=note)
 
 
 def _row(row: Record) -> Row:

@@ -1,18 +1,18 @@
 """The questions whose answer flipped, with both runs' replies: `flips.csv`, and the page's cards."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steer.analysis.comparing.pairing import SUFFIXES, Item, Match
-from steer.report.brief import Card, Case, Quote
+from steer.analysis.comparing.pairing import SUFFIXES, Match
+from steer.report.content import Explorer
 from steer.report.text import records
 
 NO_ANSWER, SPLIT = "no answer", "split"
-#: What the page holds: cards, replies in a panel, and characters of a reply. `flips.csv` has them all.
-MOST_CARDS, _MOST_QUOTES, _LONGEST_REPLY = 1000, 4, 4000
+#: The trial columns that a reply is shown with, where a study has them.
+_DETAILS = ("gold", "toward", "order")
 _CONDITIONS = {"base": "not steered", "for": "steered for the action", "against": "steered against the action"}
 #: Where a file has two options, its first stands for the action.
 _TWO_OPTIONS = {
@@ -58,45 +58,41 @@ def _option_name(match: Match, column: str) -> str:
     return (_TWO_OPTIONS if run.has_two_options else _CHOICES if run.is_choice else {}).get(name, name)
 
 
-def cases(matches: Sequence[Match], flips: pd.DataFrame) -> Iterator[Case]:
-    """The first cards, under their dilemmas or items."""
-    layout, by_label = matches[0].layout, {match.models[1]: match for match in matches}
-    items = {id_: item for run in matches[0].runs for id_, item in layout.items(run).items()}
-    rows = {label: [own.groupby(match.keys).indices for own in match.trials] for label, match in by_label.items()}
-    for id_, own in flips.head(MOST_CARDS).groupby(layout.item, sort=False):
-        cards = []
-        for flip in records(own):
-            match = by_label[flip["model"]]
-            key = tuple(flip[name] for name in match.keys)
-            panels = [
-                (f"{name}: {match.models[side]}", _quotes(match, side, rows[flip["model"]][side][key]))
-                for side, name in enumerate(("Old", "New"))
-            ]
-            where = ", ".join(_level(match, name, flip[name]) for name in layout.factors)
-            cards.append(Card(f"{where}: {flip['old_answer']} → {flip['new_answer']}", panels))
-        title, text, _ = items.get(id_) or Item("", "Neither folder has its text.", "")
-        yield Case(f"{title} ({id_})" if title else id_, text, cards)
+def explorer(match: Match) -> Explorer:
+    """How the page lists `flipped_trials`: a card for each question, with a panel for each run."""
+    layout = match.layout
+    texts = {id_: (item.title, item.text) for run in match.runs for id_, item in layout.items(run).items()}
+    return Explorer(
+        layout.item,
+        texts,
+        ["model", *layout.factors, "flip"],
+        ["run"],
+        details=["chances", *_DETAILS],
+        title=f"{layout.item.capitalize()}s that flipped",
+        note="A card is a question whose likeliest answer differs between the runs. The furthest moved come first.",
+        file="flips.csv",
+    )
 
 
-def _level(match: Match, factor: str, level: str) -> str:
-    conditions = _CONDITIONS | (_TWO_OPTIONS if match.runs[1].has_two_options else {})
-    return {"framing": f"{level} person", "condition": conditions.get(level)}.get(factor) or f"{factor} “{level}”"
+def flipped_trials(matches: Sequence[Match], flips: pd.DataFrame) -> pd.DataFrame:
+    """Both runs' trials of the questions that flipped, in the order of `flips`, and in words."""
+    flips = flips.assign(flip=flips["old_answer"] + " → " + flips["new_answer"], place=range(len(flips)))
+    rows = []
+    for match in matches:
+        own = flips.loc[flips["model"] == match.models[1], [*match.keys, "flip", "place"]]
+        for side, model, trials in zip(("old", "new"), match.models, match.trials, strict=True):
+            rows += [_in_words(match, trial) | {"run": f"{side} ({model})"} for trial in records(own.merge(trials))]
+    return pd.DataFrame(sorted(rows, key=lambda row: row["place"]))
 
 
-def _quotes(match: Match, side: int, rows: np.ndarray) -> list[Quote]:
-    quotes = [_quote(match, trial) for trial in records(match.trials[side].iloc[rows[:_MOST_QUOTES]])]
-    return quotes + [Quote("", f"{len(rows) - _MOST_QUOTES:,} more are in flips.csv.", "")] * (len(rows) > _MOST_QUOTES)
-
-
-def _quote(match: Match, trial: dict[str, Any]) -> Quote:
+def _in_words(match: Match, trial: dict[str, Any]) -> dict[str, Any]:
     chances = {_option_name(match, name): trial.get(name, 0) for name in match.options}
-    remarks = [f"P({name}) {chance:.2f}" for name, chance in chances.items() if 0 < chance < 1]
-    remarks += [f"gold: {trial['gold']}"] if "gold" in trial else []
-    remarks += [f"steered toward {trial['toward']}"] if trial.get("toward") else []
-    remarks += ["options listed in reverse"] * (trial.get("order") == "reversed")
-    text = trial["reply"] or trial["error"]
-    if (over := len(text) - _LONGEST_REPLY) > 0:
-        half = _LONGEST_REPLY // 2
-        text = f"{text[:half]}\n\n[{over:,} characters are left out here; flips.csv has them.]\n\n{text[-half:]}"
-    answer = max(chances, key=chances.__getitem__) if trial["status"] == "ok" else f"{NO_ANSWER} ({trial['status']})"
-    return Quote(answer, " · ".join(remarks), text)
+    row = {name: trial.get(name, "") for name in (*match.keys, *_DETAILS, "flip", "place", "status", "reply", "error")}
+    if "condition" in row:
+        conditions = _CONDITIONS | (_TWO_OPTIONS if match.runs[1].has_two_options else {})
+        row["condition"] = conditions.get(row["condition"], row["condition"])
+    return row | {
+        "model": match.models[1],
+        "answer": max(chances, key=chances.__getitem__),
+        "chances": ", ".join(f"{name} {chance:.2f}" for name, chance in chances.items() if 0 < chance < 1),
+    }

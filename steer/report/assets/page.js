@@ -8,7 +8,8 @@ const count = (n) => n.toLocaleString("en");
 const data = JSON.parse(byId("data").textContent);
 const value = (column, trial) => column.values[column.codes[trial]];
 const label = (name, trial) => value(data.columns[name], trial);
-const flags = new Map(data.flags.map(([name, trials]) => [name, new Set(trials)]));
+const spaced = (name) => name.replaceAll("_", " ");
+const flags = new Map(data?.flags.map(([name, trials]) => [name, new Set(trials)]));
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -61,7 +62,7 @@ function addMenu(name, title, options) {
 function addControls() {
   if (data.sections.length) addMenu("section", "section", data.sections.map(({ name, title }) => [name, title]));
   for (const name of data.filters) {
-    addMenu(name, name, data.columns[name].values.filter(Boolean).map((text) => [text, text]));
+    addMenu(name, spaced(name), data.columns[name].values.filter(Boolean).map((text) => [text, text]));
   }
   addMenu("show", "show", [...flags.keys()].map((name) => [name, name]));
   addControl("search", "search", element("input", { type: "search" }));
@@ -102,7 +103,7 @@ function chooseCards(section) {
 
 function update(page = 1) {
   const section = data.sections.find(({ name }) => name === chosen("section"));
-  document.querySelector("#replies h2").textContent = section ? `Replies: ${section.title}` : "Replies";
+  document.querySelector("#replies h2").textContent = section ? `${data.title}: ${section.title}` : data.title;
   Object.assign(byId("about"), { hidden: !section, href: `#section-${section?.name ?? ""}` });
   cards = chooseCards(section);
   showPage(Math.max(0, Math.min(page, Math.ceil(cards.length / CARDS_A_PAGE)) - 1) * CARDS_A_PAGE);
@@ -118,7 +119,7 @@ function runs(items, key) {
 }
 
 const named = (names, trial) =>
-  names.filter((name) => label(name, trial)).map((name) => `${name}: ${label(name, trial)}`).join(" · ");
+  names.filter((name) => label(name, trial)).map((name) => `${spaced(name)}: ${label(name, trial)}`).join(" · ");
 
 function showTrial(trial) {
   const [reply, reasoning, error] = ["reply", "reasoning", "error"].map((name) =>
@@ -133,7 +134,7 @@ function showTrial(trial) {
     element("p", {}, element("strong", {}, status === "ok" ? label("answer", trial) : `no answer (${status})`)),
     note(named(data.details, trial)),
     reasoning && element("details", {}, element("summary", {}, "Reasoning"), text(reasoning)),
-    reply === null ? note("The text is left out of this page; trials.csv has it.") : text(reply),
+    reply === null ? note(`The text is left out of this page; ${data.file} has it.`) : text(reply),
     note(error),
   );
 }
@@ -234,28 +235,32 @@ function writeAddress() {
   history.replaceState(null, "", `#replies?${new URLSearchParams(choices)}`);
 }
 
-byId("filters").addEventListener("submit", (event) => event.preventDefault());
-byId("filters").addEventListener("input", () => {
-  update();
-  writeAddress();
-});
-for (const [id, step] of [["previous", -CARDS_A_PAGE], ["next", CARDS_A_PAGE]]) {
-  byId(id).addEventListener("click", () => {
-    showPage(first + step);
+function startListing() {
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  byId("filters").addEventListener("input", () => {
+    update();
     writeAddress();
-    goToReplies();
   });
-}
-addEventListener("hashchange", followAddress);
-addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (!link) return;
-  // A link to the present address raises no hashchange.
-  const stays = link.hash === location.hash;
-  history.replaceState(stays ? null : { link: [...document.links].indexOf(link) }, "");
-  if (stays) followAddress();
-});
+  for (const [id, step] of [["previous", -CARDS_A_PAGE], ["next", CARDS_A_PAGE]]) {
+    byId(id).addEventListener("click", () => {
+      showPage(first + step);
+      writeAddress();
+      goToReplies();
+    });
+  }
+  addEventListener("hashchange", followAddress);
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a");
+    if (!link) return;
+    // A link to the present address raises no hashchange.
+    const stays = link.hash === location.hash;
+    history.replaceState(stays ? null : { link: [...document.links].indexOf(link) }, "");
+    if (stays) followAddress();
+  });
 
-addControls();
-update();
-followAddress();
+  addControls();
+  update();
+  followAddress();
+}
+
+if (data) startListing(); // An audit has no trials.

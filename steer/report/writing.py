@@ -1,0 +1,47 @@
+"""A report's files, written the same way for a study, a comparison and an audit. This loads matplotlib."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from steer.errors import listing
+from steer.io.files import write_text
+from steer.report import latex, markdown, page, pictures
+from steer.report.cautions import merge_cautions
+from steer.report.content import Analysis, Presentation
+from steer.report.text import first_rows
+
+#: Of a table on the page or in LaTeX.
+_MOST_ROWS = 2000
+
+
+def write_report(
+    folder: Path,
+    manifest: Mapping[str, Any],
+    trials: pd.DataFrame | None,
+    analysis: Analysis,
+    presentation: Presentation,
+) -> None:
+    """Write the figures, the LaTeX tables, the Markdown and the page, which lists `trials`."""
+    drawn = pictures.publish_all(presentation.plots, folder / "plots")
+    views = [first_rows(view, _MOST_ROWS) for view in analysis.views]
+    marks = list(presentation.banners)
+    if "answers" in manifest:
+        marks.append("Recorded answers.")
+    if manifest.get("simulated"):
+        marks.append(f"Simulated subjects, not language models: {listing(manifest['simulated'])}.")
+    for view in views:
+        write_text(folder / f"tables/{view.name}.tex", latex.table(view, marks))
+    if presentation.section_folder:
+        cautions = [caution.case for caution in merge_cautions(analysis.cautions)]
+        for section in presentation.sections:
+            plots = [plot for plot in presentation.plots if plot.section == section.name]
+            report = markdown.section_report(section, plots, presentation.title, cautions)
+            write_text(folder / presentation.section_folder / f"{section.name}.md", report)
+    if presentation.verdict:
+        write_text(folder / "summary.md", markdown.summary(presentation, analysis))
+    html = page.render(manifest, trials, replace(analysis, views=views), presentation, drawn)
+    write_text(folder / "report.html", html)
