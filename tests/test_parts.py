@@ -1,4 +1,4 @@
-"""The manual's new part and new method are each one file and one line, and a results folder stands alone."""
+"""A new part is one file and one line, and a results folder stands alone."""
 
 import os
 import re
@@ -27,7 +27,7 @@ def run_extended(kind, after, *arguments):
     """Run a copy of steer to which the manual's example of this kind has been added, with its line of registration."""
     for folder in ("steer", "value_maps", "experiments"):
         shutil.copytree(ROOT / folder, Path("copy", folder))
-    manual = (ROOT / "docs/architecture.md").read_text("utf-8")
+    manual = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
     source, path = re.search(rf"```python\n(# (steer/\S+/{kind}/\w+\.py)\n.*?)```", manual, re.S).groups()
     (file := Path("copy", path)).write_text(source)
     registry = file.with_name("__init__.py")

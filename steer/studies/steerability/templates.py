@@ -54,7 +54,7 @@ def load_wordings(settings: Settings) -> Wordings:
             if in_use(theirs, settings) == in_use(prompts, settings):
                 raise InputError(
                     f"{where}: {name!r} asks just what {other!r} asks, so it would count twice. Change a template "
-                    f"that this study uses, such as {list(settings.main_format.templates)[1]!r}."
+                    f"that the format {settings.formats[0]!r} uses."
                 )
         wordings[name] = prompts
         found = [*_idle_templates(own, settings), *_problems(in_use(prompts, settings), settings)]
