@@ -167,6 +167,9 @@ def _finish(
     exchanges: Sequence[Exchange] = (),
     notes: Sequence[str] = (),
 ) -> Results:
+    by_key = {exchange.key: exchange for exchange in exchanges}
+    keys = zip(trials["trial"], trials[KEY], strict=True) if by_key else ()
+    transcripts = {trial: by_key[key].transcript for trial, key in keys if key in by_key}
     trials = trials.drop(columns=KEY, errors="ignore")
     check_versions(trials)
     simulated = [name for name in trials["model"].unique() if is_simulated(name)]
@@ -187,5 +190,5 @@ def _finish(
     manifest["summary"] = [answer._asdict() for answer in analysis.summary]
     presentation = study.presentation(saved) if study.experiment.report else None
     results = Results(folder, manifest, trials, analysis, presentation, partial(study.plots, saved))
-    results.write()
+    results.write(transcripts)
     return results

@@ -38,6 +38,8 @@ def add_commands(commands: Any) -> None:
     audit.add_argument("rates", type=Path, metavar="RATES", help=rates)
     where = "use only the rows with this value; may be repeated"
     audit.add_argument("--where", action="append", default=[], metavar="COLUMN=VALUE", help=where)
+    columns = "read one of those columns from the table's own header; may be repeated"
+    audit.add_argument("--columns", action="append", default=[], metavar="NAME=HEADER", help=columns)
     for parser, name, command in ((compare, "compare", _compare), (audit, "audit", _audit)):
         parser.add_argument("--out", type=Path, metavar="DIR", help=f"the folder to write (results/{name})")
         parser.set_defaults(command=command)
@@ -56,14 +58,20 @@ def _compare(options: Namespace) -> int:
 def _audit(options: Namespace) -> int:
     from steer.analysis.auditing import audit
 
-    where: dict[str, str] = {}
-    for text in options.where:
-        name, sign, value = map(str.strip, text.partition("="))
-        if not (name and sign) or name in where:
-            raise InputError(f"--where {text}: write COLUMN=VALUE, such as method=system, and name each column once.")
-        where[name] = value
-    _show(audit(options.rates, where, options.out))
+    where = _assignments("--where", options.where, "COLUMN=VALUE, such as method=system")
+    columns = _assignments("--columns", options.columns, "NAME=HEADER, such as model=LLM")
+    _show(audit(options.rates, where, options.out, columns))
     return 0
+
+
+def _assignments(flag: str, texts: list[str], form: str) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for text in texts:
+        name, sign, value = map(str.strip, text.partition("="))
+        if not (name and sign) or name in given:
+            raise InputError(f"{flag} {text}: write {form}, and name each column once.")
+        given[name] = value
+    return given
 
 
 def _show(review: "Review") -> None:

@@ -13,11 +13,13 @@ import pandas as pd
 from steer.errors import InputError, listing, suggest
 from steer.io.files import file_digest
 from steer.io.manifest import FORMAT_VERSION
+from steer.records import Message
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
 from steer.results.folder import writing
 from steer.results.schema import column_types, write_table
+from steer.results.transcripts import Transcripts, read_transcripts, write_transcripts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,9 +72,11 @@ class Report:
     def _figures(self) -> dict[str, Plot]:
         return {plot.name: plot for plot in self.plots()}
 
-    def write(self) -> None:
+    def write(self, transcripts: Transcripts | None = None) -> None:
         """Write the folder, in place of what it held."""
         with writing(self.folder, self.manifest) as stage:
+            if transcripts:
+                write_transcripts(stage, transcripts)
             self.manifest["tables"] = {}
             for name, table in self.tables.items():
                 write_table(path := stage / f"{name}.csv", table)
@@ -103,6 +107,22 @@ class Results(Report):
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its CSV file."""
         return {"trials": self.trials, **self.analysis.tables}
+
+    def transcript(self, trial: str) -> list[Message]:
+        """A trial's messages, the model's included. `trial` is its id in the column of that name.
+
+        Where the folder does not hold the prompt, as with recorded answers, it is the reply alone.
+        """
+        if trial in self._transcripts:
+            return self._transcripts[trial]()
+        replies = self.trials.loc[self.trials["trial"] == trial, "reply"]
+        if replies.empty:
+            raise InputError(f"{self.folder}: no trial {trial!r}. Give an id from the column 'trial' of trials.csv.")
+        return [{"role": "assistant", "content": replies.iloc[0]}]
+
+    @cached_property
+    def _transcripts(self) -> Transcripts:
+        return read_transcripts(self.folder)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
