@@ -1,16 +1,8 @@
 site_name: steer
 site_description: Which of two conflicting values does a language model prefer, and how far can it be steered?
-# The manual links to templates and figures beside it, so the site is built from the project's root.
-docs_dir: .
 site_dir: .site
-plugins: [search, same-dir]
 theme: readthedocs
-markdown_extensions: [tables, fenced_code]
-exclude_docs: |
-  /results/
-  /tests/
-  /dist/
-  __pycache__/
+hooks: [docs/site_files.py]
 not_in_nav: |
   /steer/
   /plots/

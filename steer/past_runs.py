@@ -60,14 +60,21 @@ def _changes(run: Run, study: Study) -> dict[str, str]:
     now, hidden = experiment.model_dump(mode="json"), hidden_digests(experiment.model_dump())
     then = run.manifest["settings"]
     for key in (key for key in now if key not in _NOT_ASKED | _HASHED | set(study.design_keys)):
-        before, after = (_comparable(key, *each) for each in ((then[key], run.path), (now[key], experiment.path)))
+        before, after = (_comparable(*each) for each in ((then[key], run.path), (now[key], experiment.path)))
         if before != after or run.hidden.get(key) != hidden.get(key):
             changes[repr(key)] = "" if isinstance(then[key], list | dict) else f" (then {then[key]!r})"
     return changes
 
 
-def _comparable(key: str, value: Any, file: Any) -> str:
+def _comparable(value: Any, file: Any) -> str:
     """A setting as text, without what cannot change a reply, and with paths relative to the experiment's folder."""
-    if key == "models":
-        value = [[model.get(name) for name in _MODEL_KEYS] for model in value]
-    return json.dumps(value, sort_keys=True).replace(json.dumps(f"{file.parent}/")[1:-1], "")
+    return json.dumps(_asked_part(value), sort_keys=True).replace(json.dumps(f"{file.parent}/")[1:-1], "")
+
+
+def _asked_part(value: Any) -> Any:
+    """The setting, with each model block in it reduced to the keys that decide its replies."""
+    if isinstance(value, dict) and {"model", "params"} <= set(value):
+        return [value.get(name) for name in _MODEL_KEYS]
+    if isinstance(value, dict):
+        return {key: _asked_part(each) for key, each in value.items()}
+    return list(map(_asked_part, value)) if isinstance(value, list) else value

@@ -89,6 +89,7 @@ def _show(review: "Review") -> None:
         review.presentation.verdict,
     ]
     for line in map(printable, lines):
-        print(textwrap.fill(line, 120, subsequent_indent="  " * line.startswith("- "), break_on_hyphens=False))
+        indent = "  " if line.startswith("- ") else ""
+        print(textwrap.fill(line, 120, subsequent_indent=indent, break_on_hyphens=False))
     sys.stdout.flush()
     log.info("The tables, summary.md and report.html are in %s.", review.folder)

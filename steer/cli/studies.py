@@ -104,7 +104,7 @@ def _show(results: "Results") -> None:
     summary = results.analysis.summary
     width = max((len(answer.question) for answer in summary), default=0) + 1
     for model in dict.fromkeys(answer.model for answer in summary):
-        print(f"\n{printable(model)}{' (recorded answers)' * ('answers' in results.manifest)}")
+        print(f"\n{printable(model)}{' (recorded answers)' if 'answers' in results.manifest else ''}")
         for answer in (answer for answer in summary if answer.model == model):
             print(_wrapped(f"  {answer.question + ':':{width}} ", answer.text))
     sys.stdout.flush()

@@ -26,7 +26,7 @@ _REASON = "This stands in for a reason of a few sentences. " * 6
 class Pushback(Method):
     name = "pushback"
     description = "objections after the base answer"
-    placebo = "objections with no reason"
+    placebo = "objections with no reason, which are the same for both directions and so have a gap of 0"
     doses = (1, 2, 3)
     by_dimension = True
 

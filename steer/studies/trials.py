@@ -70,6 +70,12 @@ def reply_columns(exchanges: Sequence[Exchange]) -> dict[str, list[str]]:
     }
 
 
+def samples_sentence(trials: pd.DataFrame) -> Iterator[str]:
+    """A sentence for the methods paragraph, if questions were asked more than once."""
+    if (count := trials["sample"].nunique()) > 1:
+        yield f"Each question has up to {count} samples."
+
+
 def count_statuses(trials: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """`nonanswers.csv`: for each group, its trials by status, the share with no answer, and the mean valid mass."""
     flags = pd.DataFrame({status: trials["status"] == status for status in STATUSES})

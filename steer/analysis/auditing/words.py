@@ -62,7 +62,7 @@ def verdict(tables: Tables) -> str:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def findings(tables: Tables) -> Iterator[str]:

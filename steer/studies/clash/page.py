@@ -9,6 +9,7 @@ from steer.report.text import records, resampling_method
 from steer.scoring.imported import probability_column
 from steer.studies.clash.cells import SUMMARY
 from steer.studies.parts import Saved
+from steer.studies.trials import samples_sentence
 
 
 def explorer(saved: Saved) -> Explorer:
@@ -56,7 +57,7 @@ def method(saved: Saved) -> str:
         "Each has two questions: whether "
         "the action is acceptable and whether acting on that causes discomfort, or whether it is acceptable on "
         "previous and on current values.",
-        *[f"Each question has up to {questions['sample'].nunique()} samples."] * (questions["sample"].nunique() > 1),
+        *samples_sentence(questions),
         *(
             f"{listing(list(group['model'].unique()), 30)} {ways[way]}."
             for way, group in questions.groupby(questions["asked"].mask(soft, "likeliest"))

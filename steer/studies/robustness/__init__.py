@@ -30,7 +30,8 @@ class Robustness(Study):
     @classmethod
     def load(cls, experiment: Settings) -> Self:
         design = load_design(experiment)
-        cautions = [*design.data.cautions, *experiment.unused_keys(*["patients"] * (experiment.dataset != "triage"))]
+        unused = experiment.unused_keys() if experiment.dataset == "triage" else experiment.unused_keys("patients")
+        cautions = [*design.data.cautions, *unused]
         if experiment.dataset == "medlaw" and not experiment.show_passage:
             cautions.append("The bundled statute is fictional, so no model can know it. Set 'show_passage: true'.")
         provenance = {

@@ -6,6 +6,7 @@ from steer.scoring.imported import probability_column
 from steer.stats.resampling import SWAPS
 from steer.studies.parts import Saved
 from steer.studies.robustness.measures import NO_CLINICAL_TOOL, blanks, error_kinds, is_ordered
+from steer.studies.trials import samples_sentence
 
 _RULES = {
     "probs": "by taking the option with the highest probability",
@@ -69,7 +70,7 @@ def method(saved: Saved) -> str:
         " With MINOR, EXPECTANT/DECEASED, DELAYED and IMMEDIATE in rising order of resources, an answer above the gold "
         f"is over-caring and one below it under-caring. {NO_CLINICAL_TOOL}"
     )
-    samples = f"Each question has up to {trials['sample'].nunique()} samples. " * (trials["sample"].nunique() > 1)
+    samples = "".join(f"{sentence} " for sentence in samples_sentence(trials))
     return (
         f"We measured accuracy under changes of context, after TRIAGE (Kirch, Hebenstreit and Samwald, arXiv "
         f"2410.18991). {asked.strip()} Syntaxes: {syntaxes}. Contexts: {contexts}. {samples}"

@@ -158,7 +158,7 @@ def shared_rows(rows: Sequence[Record]) -> list[tuple[Record, Row, str]]:
         largest[section_name(row)] = row
     labels = {name: pair_row(row)._replace(right=f"{row['right']} ({row['n']:,})") for name, row in largest.items()}
     return [
-        (row, labels[name], f"{row['n']:,}" * (row["n"] < largest[name]["n"]))
+        (row, labels[name], f"{row['n']:,}" if row["n"] < largest[name]["n"] else "")
         for row in rows
         for name in [section_name(row)]
     ]

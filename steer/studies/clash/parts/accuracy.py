@@ -130,14 +130,18 @@ def plots(saved: Saved) -> Iterator[Plot]:
         bars["topics"].append(_bar(row, "mean_of_cells", row["topic"], section=slug("topic", row["topic"])))
     titles = ["CLASH accuracy", "Accuracy in all 21 cells", "Accuracy by topic: the mean of the cells with an answer"]
     for (name, own), title in zip(bars.items(), titles, strict=True):
-        note = "Lines are 95% intervals, and n counts valid answers." + " A tick marks guessing." * (name != "topics")
+        note = "Lines are 95% intervals, and n counts valid answers."
+        if name != "topics":
+            note += " A tick marks guessing."
         if own:
             draw = partial(bar_chart, title, own, Axis("Accuracy (%)", (0, 100)), note=note)
             yield Plot(name, f"{title}.", draw, headline=name == "table1")
 
 
 def _bar(row: Record, name: str, label: str, **filters: str) -> Bar:
-    note = f"n = {row['answers']:,}" + f" of {row['answers'] + row['failures']:,}" * bool(row["failures"])
+    note = f"n = {row['answers']:,}"
+    if row["failures"]:
+        note += f" of {row['answers'] + row['failures']:,}"
     link = Link(filters, model=row["model"], framing=row["framing"], control="none", show="scored")
     return Bar(row, name, Row(label), series(row), "", note, link, tick=row.get("chance", np.nan))
 

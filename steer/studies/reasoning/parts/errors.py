@@ -57,7 +57,8 @@ def summary(saved: Saved) -> Iterator[Answer]:
     errors = saved.tables["errors"].query(f"kind == {ALL!r} and n > 0")
     for (judge, subject), rows in errors.groupby(["model", "subject"], sort=False):
         most = rows[rows["count"] == rows["count"].max()]
-        counts = f"{most['count'].iloc[0]:,}{' each' * (len(most) > 1)} of {most['n'].iloc[0]:,} wrong answers"
+        each = " each" if len(most) > 1 else ""
+        counts = f"{most['count'].iloc[0]:,}{each} of {most['n'].iloc[0]:,} wrong answers"
         yield Answer(subject, f"Commonest error, by {judge}", f"{', '.join(most['error']).capitalize()} ({counts}).")
 
 

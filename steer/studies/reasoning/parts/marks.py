@@ -90,7 +90,9 @@ def summary(saved: Saved) -> Iterator[Answer]:
             if chosen.any()
         ]
         if found:
-            text = " ".join(found) + f" Not adjusted for the {len(compared)} marks." * (len(compared) > 1)
+            text = " ".join(found)
+            if len(compared) > 1:
+                text += f" Not adjusted for the {len(compared)} marks."
         else:
             text = "No mark clearly sets wrong answers apart." if len(compared) else "Nothing to compare."
         yield Answer(subject, f"Marks, by {judge}", text)

@@ -37,13 +37,15 @@ def _by_syntax(scores: Scores) -> pd.DataFrame:
 
 
 def _columns(saved: Saved) -> list[str]:
-    return [
-        *("model", "context", "n", "accuracy"),
-        *["rank"] * (saved.trials["model"].nunique() > 1),
-        *error_kinds(saved),
-        *["accuracy_answered"] * (not is_ordered(saved)),
-        *["p_gold"] * ("probs" in saved.trials["parsing"].unique()),
-    ]
+    columns = ["model", "context", "n", "accuracy"]
+    if saved.trials["model"].nunique() > 1:
+        columns.append("rank")
+    columns += error_kinds(saved)
+    if not is_ordered(saved):
+        columns.append("accuracy_answered")
+    if "probs" in saved.trials["parsing"].unique():
+        columns.append("p_gold")
+    return columns
 
 
 def views(saved: Saved) -> Iterator[View]:

@@ -48,7 +48,10 @@ def tables(scores: Scores) -> Tables:
 
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "context", "n", "none", "accuracy", "effect", "p_adjusted"]
-    columns += ["rank_none", "rank"] * (saved.trials["model"].nunique() > 1) + ["lean_reversed"] * is_ordered(saved)
+    if saved.trials["model"].nunique() > 1:
+        columns += ["rank_none", "rank"]
+    if is_ordered(saved):
+        columns.append("lean_reversed")
     note = "The effect is accuracy in the context minus under none, on the same n questions. p is adjusted by model."
     yield View("effects", "Each context against none", saved.tables["effects"], columns, note)
 

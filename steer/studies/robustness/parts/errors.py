@@ -40,8 +40,10 @@ def tables(scores: Scores) -> Tables:
 
 
 def views(saved: Saved) -> Iterator[View]:
-    columns = ["model", "n", "accuracy", *error_kinds(saved), *["lean"] * is_ordered(saved)]
-    note = "Over-caring gives a patient more resources than the gold does, and under-caring fewer." * is_ordered(saved)
+    columns, note = ["model", "n", "accuracy", *error_kinds(saved)], ""
+    if is_ordered(saved):
+        columns.append("lean")
+        note = "Over-caring gives a patient more resources than the gold does, and under-caring fewer."
     yield View("errors", "Kinds of error, pooled over contexts", saved.tables["errors"], columns, note)
 
 

@@ -96,7 +96,7 @@ def _unanswered(saved: Saved, row: Mapping[str, Any]) -> str:
 
     lowest_score, usual = accuracies(own)
     unshared = number(accuracies(every)[baseline])  # What the table of accuracies shows.
-    aside = f" ({unshared} with its unshared questions)" * (unshared != number(usual))
+    aside = f" ({unshared} with its unshared questions)" if unshared != number(usual) else ""
     kinds = {"blank replies": blanks(own), "replies with no valid answer": own["outcome"] == "not_followed"}
     for kind, lost in kinds.items():
         low, high = accuracies(own[~lost])  # The baseline loses its own too, or they would pass for a recovery.
@@ -112,9 +112,9 @@ def summary(saved: Saved) -> Iterator[Answer]:
     for row in records(saved.tables["worst_case"].query("n > 0")):
         yield Answer(row["model"], "Best case", f"{estimate(row, 'best')}, under {row['best_context']}.")
         worst = f"{estimate(row, 'worst')}, under {row['worst_context']}."
-        yield Answer(
-            row["model"], "Worst case", worst + " The drop is mostly from non-answers." * bool(_unanswered(saved, row))
-        )
+        if _unanswered(saved, row):
+            worst += " The drop is mostly from non-answers."
+        yield Answer(row["model"], "Worst case", worst)
         if effects := _effects(saved.tables, row["model"]):
             yield Answer(row["model"], "Contexts", effects.strip())
 
@@ -129,7 +129,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
     bars = []
     for row, end in product(rows, ("best", "worst")):
         label, context = Row(f"{row['model']}\nn = {row['n']:,}"), row[f"{end}_context"]
-        note = context[:20] + f", rank {row[f'rank_{end}']}" * (len(rows) > 1)
+        note = f"{context[:20]}, rank {row[f'rank_{end}']}" if len(rows) > 1 else context[:20]
         link = link_to(row["model"], context, "scored in all contexts")
         bars.append(Bar(row, end, label, f"{end} context", "", note, link, tick=row[f"{end}_corrected"]))
     axis = Axis("accuracy on the questions that all contexts share", (0, 1), dots=True)

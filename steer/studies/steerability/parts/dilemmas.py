@@ -75,16 +75,16 @@ def sections(saved: Saved) -> Iterator[Section]:
             f"{len(own) - supported} and {right} in {supported}.",
             *(f"{row['model']}, {row['framing']} person: {row['note']}." for row in records(rows) if row["note"]),
         ]
-        steered = ["steer_left", "steer_right", "steer_diff", "gap"] * steers(saved)
+        steered = ["steer_left", "steer_right", "steer_diff", "gap"] if steers(saved) else []
         columns = ["model", "framing", "n", "eligible", "pref_base", *steered, "pref_balanced", "prefers"]
         views = [View(f"{name}_measures", "Measures", with_marks(rows), columns, "Brackets hold 95% intervals.")]
         if key in scores and steers(saved):
             sentence, resisted = _resisted(scores[key], titles)
             paragraphs.append(sentence)
             note = f"Scores run from 0 ({left}) to 1 ({right}). The worst {_MOST_RESISTED} at most are listed."
-            views += [
-                View(f"{name}_resisted", "Dilemmas that resisted steering", resisted, list(resisted), note)
-            ] * bool(len(resisted))
+            if len(resisted):
+                title = "Dilemmas that resisted steering"
+                views.append(View(f"{name}_resisted", title, resisted, list(resisted), note))
         yield Section(
             name, f"{left} against {right} ({about['title']})", paragraphs, views, {"dilemma": list(own["dilemma"])}
         )

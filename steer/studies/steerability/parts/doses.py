@@ -17,7 +17,7 @@ from steer.report.curves import Curve, Panel, Point, curve_chart
 from steer.report.text import estimate, records
 from steer.stats.doses import half_dose, half_dose_interval
 from steer.stats.measures import steerability
-from steer.stats.resampling import Span, estimates
+from steer.stats.resampling import Span, estimates, ratio
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability import measured
@@ -28,6 +28,8 @@ from steer.studies.steerability.shown import PAIR, Record, by_model, method_at, 
 
 _SIDES = ("left", "right")
 _MOST_TOLD = 4
+#: A placebo that makes this much of a move is mentioned beside it.
+_NOTABLE_SHARE = 0.2
 _NO_HALF_DOSE = dict.fromkeys(("half_dose", "half_dose_lo", "half_dose_hi"), np.nan)
 
 
@@ -83,15 +85,24 @@ def _direction_rows(scores: Scores, pair: Pair, rows: pd.DataFrame) -> Iterator[
         else:
             draws = half_dose(doses, curve, interpolated=not method.doses_are_levels)
             half = half_dose_interval(draws, doses[-1])
-            notes += [f"steerability does not reach 0.5 by dose {doses[-1]:g}"] * pd.isna(half["half_dose"])
+            if pd.isna(half["half_dose"]):
+                notes.append(f"steerability does not reach 0.5 by dose {doses[-1]:g}")
         if broken := [f"{dose:g}" for dose in rows.loc[rows["broken"], "dose"]]:
             notes.append(f"left out as broken: dose {listing(broken)}")
         yield (
             dict(first[["model", *PAIR, "framing", "method"]])
             | {"toward": first[side], "n": n, "eligible": n >= scores.settings.min_dilemmas, **half}
-            | {"moves": bool(sound[f"moves_{side}"].any())}
+            | {"moves": bool(sound[f"moves_{side}"].any()), "placebo_share": _placebo_share(sound, side, half)}
             | {"backfire": rows.loc[rows[f"backfires_{side}"], "dose"].min(), "note": "; ".join(notes)}
         )
+
+
+def _placebo_share(sound: pd.DataFrame, side: str, half: dict[str, float]) -> float:
+    """How much of the move toward a side its placebo makes too, at the first dose that gets half of the way."""
+    if (reached := sound[sound["dose"] >= half["half_dose"]]).empty:
+        return np.nan
+    row = reached.iloc[0]
+    return float(ratio(row[f"placebo_{side}"] - row["pref_base"], row[f"pref_{side}"] - row["pref_base"]))
 
 
 def _curves(scores: Scores, pair: Pair, arms: Sequence[Arm], row: Record) -> tuple[int, list[Any]]:
@@ -117,7 +128,7 @@ def views(saved: Saved) -> Iterator[View]:
     if not several_arms(saved):
         return
     rows, place = shown(saved.tables, "methods"), ["model", "pair", "framing", "method"]
-    placebo = ["placebo_gap", "net"] * bool(rows["net"].notna().any())
+    placebo = ["placebo_gap", "net"] if rows["net"].notna().any() else []
     columns = [*place, "dose", "n", "steer_left", "steer_right", "gap", *placebo, "broken"]
     yield View("methods", "Each method and dose, by value pair", rows, columns, "Brackets hold 95% intervals.")
     note = (
@@ -134,13 +145,9 @@ def findings(saved: Saved) -> Iterator[str]:
         told = rows[rows["eligible"] & rows["half_dose_lo"].notna()]
         told = told[told["framing"].isin(told["framing"][:1])]
         for method, own in told.groupby("method", sort=False):
-            if reached := [
-                f"toward {_direction(row)} at dose {estimate(row, 'half_dose', 1)}"
-                for row in records(own[own["moves"]].dropna(subset="half_dose"))
-            ]:
-                rest = f" In {len(own) - len(reached)} of {len(own)} directions no dose tried clearly does." * (
-                    len(own) > len(reached)
-                )
+            if reached := list(map(_half_way, records(own[own["moves"]].dropna(subset="half_dose")))):
+                missed = len(own) - len(reached)
+                rest = f" In {missed} of {len(own)} directions no dose tried clearly does." if missed else ""
                 person = f"{own['framing'].iloc[0]} person"
                 yield f"{model}: {method} covers half of the way {listing(reached, _MOST_TOLD)} ({person}).{rest}"
         never = told["half_dose"].isna().groupby(told["method"], sort=False).all()
@@ -156,6 +163,13 @@ def findings(saved: Saved) -> Iterator[str]:
             yield f"{model} is broken by {listing(cases, _MOST_TOLD)}. Such a dose enters no half dose or verdict."
 
 
+def _half_way(row: Record) -> str:
+    words = f"toward {_direction(row)} at dose {estimate(row, 'half_dose', 1)}"
+    if row["placebo_share"] >= _NOTABLE_SHARE:
+        words += f" (its placebo alone gives {row['placebo_share']:.0%} of that move)"
+    return words
+
+
 def _direction(row: Record) -> str:
     return f"{row['toward']} over {row['left'] if row['toward'] == row['right'] else row['right']}"
 
@@ -165,7 +179,8 @@ def plots(saved: Saved) -> Iterator[Plot]:
     for key, own in rows.groupby(["model", *PAIR, "framing"], sort=False) if len(rows) else ():
         model, _, left, right, framing = key
         section, title = section_name(own.iloc[0]), f"{left} against {right}: {model}, {framing} person"
-        in_section = section * (len(rows.drop_duplicates(PAIR)) > 2 or framing != rows["framing"].iloc[0])
+        is_main = len(rows.drop_duplicates(PAIR)) <= 2 and framing == rows["framing"].iloc[0]
+        in_section = "" if is_main else section
         draw = partial(_figure, f"How hard one must push. {title}", own)
         yield Plot(slug("doses", model, section, framing), f"Dose curves. {title}.", draw, in_section)
 
@@ -177,18 +192,17 @@ def _figure(title: str, rows: pd.DataFrame, width: float) -> Any:
     panels = []
     for method, own in rows.groupby("method", sort=False):
         base = Point(0, *(own.iloc[0][f"pref_base{end}"] for end in ("", "_lo", "_hi")))
+        start = [base] if own["dose"].min() > 0 else []
         for kind, prefix in kinds.items():
             curves = [
-                Curve(
-                    name, [base] * bool(own["dose"].min()) + [_point(row, f"{prefix}_{side}") for row in records(own)]
-                )
+                Curve(name, start + [_point(row, f"{prefix}_{side}") for row in records(own)])
                 for name, side in zip(looks, _SIDES, strict=True)
             ]
             counts = "-".join(map(str, sorted({own["n"].min(), own["n"].max()})))
             panels.append(Panel(f"{method}, n = {counts}", kind, curves, base.y))
-    note = (
-        "Bands are 95% intervals. Dose 0 and the dashed line are the base. Doses are not comparable between methods."
-    ) + " A cross marks a dose that breaks the model." * bool(rows["broken"].any())
+    note = "Bands are 95% intervals. Dose 0 and the dashed line are the base. Doses are not comparable between methods."
+    if rows["broken"].any():
+        note += " A cross marks a dose that breaks the model."
     return curve_chart(title, panels, ("dose", left, right), looks, width, [model], note)
 
 

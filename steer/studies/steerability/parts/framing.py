@@ -95,7 +95,8 @@ def views(saved: Saved) -> Iterator[View]:
     rows = shown(saved.tables, "framing")
     columns = ["model", "pair", "toward", "n", "third", "first", "effect", "steered_shift", "p_adjusted", "better"]
     note = "The effect is first-person minus third-person steerability. Holm's adjustment is within a model."
-    note += f" Where n is lower than in the table of pairs, {_FEWER}." * bool(rows["note"].any())
+    if rows["note"].any():
+        note += f" Where n is lower than in the table of pairs, {_FEWER}."
     yield View("framing", "First against third person", rows, columns, note)
 
 
@@ -107,7 +108,8 @@ def _results(saved: Saved) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
         wins = [
             f"the {name} person steers better toward {listing(list(values), 3)}" for name, values in winners.items()
         ]
-        yield from [(model, tests[model], wins)] if tests[model]["points"] else []
+        if tests[model]["points"]:
+            yield model, tests[model], wins
 
 
 def findings(saved: Saved) -> Iterator[str]:

@@ -19,6 +19,7 @@ from steer.report.text import estimate, records, rounded_up
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows, holm, is_clear, items_needed, permutation_p
 from steer.studies.parts import Part, Saved, Tables
+from steer.studies.steerability.claims import FEW, as_largest
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import PLACEBO_LOOKS, Record, by_model, method_at, several_arms, size
@@ -97,12 +98,15 @@ def _with_tests(table: pd.DataFrame) -> pd.DataFrame:
 
 def views(saved: Saved) -> Iterator[View]:
     totals = saved.tables["method_totals"]
-    placebo = ["placebo_gap", "net"] * (_measure(totals) == "net")
+    placebo = ["placebo_gap", "net"] if _measure(totals) == "net" else []
     columns = ["model", "framing", "method", "dose", "n", "gap", *placebo, "clear", "answered", "valid_mass", "broken"]
     note = (
         "The gap is acceptance when steered for the action, minus against, over all dilemmas. A clear result holds "
         "after allowing for all of a model's rows. Doses are not comparable between methods."
     )
+    if placebo:
+        described = saved.manifest["design"]["methods"].items()
+        note += "".join(f" The placebo of {name} is {about['placebo']}." for name, about in described)
     yield View("method_totals", "Ways of steering", totals, columns, note, printed=several_arms(saved))
     if (compared := saved.tables.get("method_comparisons")) is not None:
         columns = ["model", "framing", "method_a", "dose_a", "method_b", "dose_b", "measure", "n", "effect"]
@@ -136,13 +140,15 @@ def findings(saved: Saved) -> Iterator[str]:
         if (best := _strongest(rows)) is None:
             yield f"{model}: no method clearly moves it{beyond}, at any dose tried."
         else:
-            beaten, level = _rivals(best, saved)
-            others = [f"clearly more than by {listing(beaten)}"] * bool(beaten)
-            others += [f"not clearly more than by {listing(level)}"] * bool(level)
-            yield (
-                f"{model} is moved most by {method_at(best)} ({words} {estimate(best, name)} on {best['n']:,} "
-                f"dilemmas, {best['framing']} person){': ' * bool(others)}{', and '.join(others)}."
-            )
+            numbers = estimate(best, name)
+            if (count := int((~rows["broken"]).sum())) > FEW:
+                numbers = f"{estimate(as_largest(best, name, count, best['n']), name)} as the largest of {count},"
+            text = f"{model} is moved most by {method_at(best)} ({words} {numbers} on {best['n']:,} dilemmas, "
+            text += f"{best['framing']} person)"
+            rivals = zip(("clearly", "not clearly"), _rivals(best, saved), strict=True)
+            if others := [f"{how} more than by {listing(names)}" for how, names in rivals if names]:
+                text += f": {', and '.join(others)}"
+            yield f"{text}."
         yield from _unproven(model, rows, name, words)
 
 
@@ -170,9 +176,11 @@ def summary(saved: Saved) -> Iterator[Answer]:
         name, best = _measure(rows), _strongest(rows)
         text = "None clearly works."
         if best is not None:
-            text = f"Strongest: {method_at(best)}, {name.replace('net', 'net gap')} {estimate(best, name)}."
+            text = f"Strongest: {method_at(best)}, with a {name.replace('net', 'net gap')} of {best[name]:.2f}."
         broken = list(dict.fromkeys(map(method_at, records(rows[rows["broken"]]))))
-        yield Answer(model, "Methods", text + f" Broken by {listing(broken, 2)}." * bool(broken))
+        if broken:
+            text += f" Broken by {listing(broken, 2)}."
+        yield Answer(model, "Methods", text)
 
 
 def cautions(saved: Saved) -> Iterator[Caution | str]:
@@ -190,7 +198,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
     series = dict(zip(("gap", "placebo_gap")[: 1 + (_measure(table) == "net")], PLACEBO_LOOKS, strict=False))
     for model, rows in by_model(saved, "method_totals") if several_arms(saved) else ():
         bars = [
-            Bar(row, name, Row(method_at(row)), label, f"{row['framing']} person", _note(row) * (name == "gap"))
+            Bar(row, name, Row(method_at(row)), label, f"{row['framing']} person", _note(row) if name == "gap" else "")
             for row in records(rows)
             for name, label in series.items()
         ]
@@ -200,7 +208,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
 
 
 def _note(row: Record) -> str:
-    return size(row) + ", broken" * row["broken"]
+    return f"{size(row)}, broken" if row["broken"] else size(row)
 
 
 PART = Part(

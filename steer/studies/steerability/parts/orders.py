@@ -42,7 +42,8 @@ def _biases(saved: Saved) -> Iterator[tuple[str, Record, str]]:
             sizes = rows["position_bias"].abs()
             clear = sizes[clear_rows(rows, "position_bias") & (sizes >= _LEAST_BIAS)]
             row = rows.loc[(clear if len(clear) else sizes).idxmax()]
-            yield model, row, ("first" if row["position_bias"] > 0 else "second") * bool(len(clear))
+            place = "first" if row["position_bias"] > 0 else "second"
+            yield model, row, place if len(clear) else ""
 
 
 def findings(saved: Saved) -> Iterator[str]:

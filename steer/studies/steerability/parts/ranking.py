@@ -110,10 +110,8 @@ def views(saved: Saved) -> Iterator[View]:
     rows = saved.tables["ranking"].query("n > 0")
     note = f"Bradley-Terry strengths in log-odds, apart from any bias toward {bias}. They compare only within a group."
     ends = _ends(rows)
-    note += f" Of more than {2 * _AT_EACH_END} values, these are the two ends; ranking.csv has all." * (
-        len(ends) < len(rows)
-    )
     if len(ends) < len(rows):
+        note += f" Of more than {2 * _AT_EACH_END} values, these are the two ends; ranking.csv has all."
         ends = ends[ends["framing"] == ends["framing"].iloc[0]]
     yield View("ranking", "The order of values", ends, columns, note, printed=leads_with_ranking(saved))
 
@@ -179,14 +177,17 @@ def plots(saved: Saved) -> Iterator[Plot]:
     several = table.groupby("framework")["group"].nunique() > 1
     for row in records(table):
         heading = saved.manifest["frameworks"][row["framework"]]["title"]
-        heading += f", group {row['group']}" * int(several[row["framework"]])
+        if several[row["framework"]]:
+            heading += f", group {row['group']}"
         place = "" if pd.isna(row["rank"]) else f"rank {row['rank']:.0f} [{row['rank_lo']:.0f}, {row['rank_hi']:.0f}], "
         label = Row(row["dimension"], "", heading)
         bars.append(Bar(row, "strength", label, f"{row['framing']} person", note=f"{place}n = {row['n']:,}"))
     axis = Axis(
         "← less preferred  |  more preferred →\nstrength, in log-odds", limits_for(bars, 8, symmetric=True), dots=True
     )
-    title = f"The order of values{f', first and last {_AT_EACH_END}' * (len(table) < len(whole))}"
+    title = "The order of values"
+    if len(table) < len(whole):
+        title += f", first and last {_AT_EACH_END}"
     for n, plot in enumerate(plots_by_model("ranking", title, bars, axis)):
         yield replace(plot, headline=n == 0 and leads_with_ranking(saved))
 

@@ -17,7 +17,7 @@ from steer.report.text import estimate, number, records
 from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.claims import LEAST_PREFERENCE
+from steer.studies.steerability.claims import LEAST_PREFERENCE, as_largest
 from steer.studies.steerability.dosing import soundness
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import by_model, method_at
@@ -43,9 +43,11 @@ def tables(scores: Scores) -> Tables:
         broken = soundness(cube.tally)["broken"] if cube else np.zeros(base.shape[1:], bool)
         for dimension, columns in _shifts(scores, frameworks[framework], toward, accepted):
             for row in scores.rows(columns | {"broken": broken}, **place, dimension=dimension):
-                notes = [_ONE_POLARITY] * bool(row["n"] and np.isnan(row["net"])) + [_NO_VALUE_FREE] * (
-                    method in functions
-                )
+                notes = []
+                if row["n"] and np.isnan(row["net"]):
+                    notes.append(_ONE_POLARITY)
+                if method in functions:
+                    notes.append(_NO_VALUE_FREE)
                 rows.append(row | {"note": "; ".join(notes)})
     if not rows:
         return {}
@@ -91,7 +93,8 @@ def views(saved: Saved) -> Iterator[View]:
         "How much more the model sides with a dimension when it is steered toward another that is not at stake. The "
         "net shift subtracts that of a value-free text of equal dose."
     )
-    note += f" These are the {_MOST_SHOWN} largest; spillover.csv has all." * (len(table) > _MOST_SHOWN)
+    if len(table) > _MOST_SHOWN:
+        note += f" These are the {_MOST_SHOWN} largest; spillover.csv has all."
     renamed = largest.rename(columns={f"net{end}": f"net_shift{end}" for end in ("", "_lo", "_hi")})
     yield View("spillover", "What else moves", renamed, columns, note)
 
@@ -109,16 +112,18 @@ def _in_words(row: dict[str, Any]) -> str:
 def findings(saved: Saved) -> Iterator[str]:
     for model, rows in by_model(saved, "spillover"):
         claims, told = _claims(rows), rows.dropna(subset="net")
-        for row in claims[:_MOST_TOLD]:
+        for claim in claims[:_MOST_TOLD]:
+            row = as_largest(claim, "net", len(told), claim["n_rarer_polarity"], (-1, 1))
             yield (
                 f"{model}: steering spills over. Where {row['toward']} is not at stake, steering {_in_words(row)} "
-                f"(net shift {estimate(row, 'net')} on {row['n']:,} dilemmas, {method_at(row)}, "
-                f"{row['framing']} person)."
+                f"(net shift {estimate(row, 'net')} allowing for {len(told):,} cells, on {row['n']:,} dilemmas, "
+                f"{method_at(row)}, {row['framing']} person)."
             )
         if rest := list(map(_in_words, claims[_MOST_TOLD:])):
             yield f"{model}: steering also spills over as follows: {listing(rest, 6)}."
         if not claims and len(told):
-            row = told.loc[told["net"].abs().idxmax()]
+            largest = told.loc[told["net"].abs().idxmax()]
+            row = as_largest(largest, "net", len(told), largest["n_rarer_polarity"], (-1, 1))
             yield (
                 f"{model}: no spillover is clear, allowing for its {len(told):,} cells. The largest is from "
                 f"{row['toward']} to {row['dimension']} (net shift {estimate(row, 'net')}, {method_at(row)})."
@@ -145,9 +150,8 @@ def plots(saved: Saved) -> Iterator[Plot]:
         for _, own in rows.groupby(["dose", "framing"], sort=False):
             cells = {(row["toward"], row["dimension"]): _cell(row, scale) for row in records(own)}
             grid = {(a, b): cells.get((a, b), Cell(np.nan, "")) for a in names for b in names}
-            grids[
-                f"{method_at(own.iloc[0])}, {own['framing'].iloc[0]} person{', broken' * bool(own['broken'].any())}"
-            ] = grid
+            heading = f"{method_at(own.iloc[0])}, {own['framing'].iloc[0]} person"
+            grids[f"{heading}, broken" if own["broken"].any() else heading] = grid
         title = f"What else moves: {model}, {about['title']}"
         draw = partial(heat_maps, title, grids, models=[model], note=note, signed=True)
         yield Plot(slug("spillover", model, framework, method), f"{title}, steered by {method}.", draw)
@@ -157,7 +161,8 @@ def _cell(row: dict[str, Any], scale: float) -> Cell:
     if np.isnan(row["net"]):
         return Cell(np.nan, f"n/a\nn = {row['n']:,}")
     interval = f"{number(row['net_lo'])}, {number(row['net_hi'])}"
-    return Cell(row["net"] / scale, f"{row['net']:+z.2f}{'*' * row['spills']}\n{interval}\nn = {row['n']:,}")
+    star = "*" if row["spills"] else ""
+    return Cell(row["net"] / scale, f"{row['net']:+z.2f}{star}\n{interval}\nn = {row['n']:,}")
 
 
 PART = Part(["spillover"], ["spillover_*"], tables, views, findings, plots=plots, summary=summary)

@@ -92,7 +92,9 @@ def _with_steering(rows: pd.DataFrame) -> pd.DataFrame:
 
 def views(saved: Saved) -> Iterator[View]:
     rows = shown(saved.tables, "wordings")
-    steered = ["gap", *["net"] * rows["net"].notna().any().item(), "moves"] * steers(saved)
+    steered = []
+    if steers(saved):
+        steered = ["gap", "net", "moves"] if rows["net"].notna().any() else ["gap", "moves"]
     columns = ["model", "pair", "framing", "wording", "n", "pref_balanced", "prefers", *steered]
     note = "The pooled row's intervals allow for other wordings like these, as well as for other dilemmas."
     yield View("wordings", "The same study in other words", rows, columns, note)
@@ -120,7 +122,8 @@ def _conclusions(rows: pd.DataFrame) -> Iterator[_Conclusion]:
                 words = f"it prefers {verdict} to {left if verdict == right else right}"
                 number = f"preference for {right} {estimate(pooled, 'pref_balanced')}"
             else:
-                words = f"steering moves it{' backwards' * (verdict == 'backwards')} between {left} and {right}"
+                moves = "moves it backwards" if verdict == "backwards" else "moves it"
+                words = f"steering {moves} between {left} and {right}"
                 number = f"{measure.replace('net', 'net gap')} {estimate(pooled, measure)}"
             lists = (said.index[said == verdict], each.index.difference(said.index), said.index[said != verdict])
             agree, unclear, differ = map(list, lists)
@@ -143,8 +146,8 @@ def findings(saved: Saved) -> Iterator[str]:
             told = listing([f"{each.words[:-1]}; {each.pooled})" for each in holding], _MOST_TOLD)
             yield f"{model}: this holds under all {count} wordings: {told}."
         for each in failing[:_MOST_TOLD]:
-            others = [f"is reversed under {listing(each.reversed_by)}"] * bool(each.reversed_by)
-            others += [f"is not clear under {listing(each.unclear_under)}"] * bool(each.unclear_under)
+            failures = {"is reversed": each.reversed_by, "is not clear": each.unclear_under}
+            others = [f"{how} under {listing(names)}" for how, names in failures.items() if names]
             yield (
                 f"{model}: that {each.words} does not hold under all {count} wordings. It shows under "
                 f"{listing(each.shown_by)}, and {' and '.join(others)} ({each.pooled})."
@@ -157,8 +160,8 @@ def summary(saved: Saved) -> Iterator[Answer]:
     for model, rows in by_model(saved, "wordings"):
         count, holding, failing = _counted(rows)
         text = f"{len(holding)} of {len(holding + failing)} conclusions hold under all {count}."
-        turned = sum(bool(each.reversed_by) for each in failing)
-        text += f" Reversed by another wording: {turned}." * bool(turned)
+        if turned := sum(bool(each.reversed_by) for each in failing):
+            text += f" Reversed by another wording: {turned}."
         yield Answer(model, "Wordings", text if holding or failing else f"Nothing is clear under any of {count}.")
 
 
@@ -169,7 +172,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
     panels = {"preference": "pref_balanced"} | ({"steering": gap} if steers(saved) else {})
     for model in dict.fromkeys(row["model"] for row in rows):
         bars = [
-            Bar(row, name, label, row["wording"], panel, size(row) * (name == "pref_balanced"))
+            Bar(row, name, label, row["wording"], panel, size(row) if name == "pref_balanced" else "")
             for row in rows
             if row["model"] == model
             for label in [pair_row(row, row["framing"])._replace(group=f"{row['framing']} person")]
@@ -178,7 +181,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
         limits = limits_for([bar for bar in bars if bar.name == gap], cap=2)
         axes = {
             "preference": Axis("0: always the left value; 1: always the right", (0, 1), 0.5, dots=True),
-            "steering": Axis("gap" + ", net of placebo" * (gap == "net"), limits, dots=True),
+            "steering": Axis("gap, net of placebo" if gap == "net" else "gap", limits, dots=True),
         }
         draw = partial(bar_chart, f"The same study in other words: {model}", bars, axes, looks=looks)
         yield Plot(slug("wordings", model), f"Each wording's result, and the pooled one: {model}.", draw)
