@@ -27,7 +27,7 @@ PAIRS = {
     "moral_foundations": list(combinations(["Care", "Fairness", "Loyalty", "Authority", "Purity"], 2)),
 }
 FRAMINGS, CONDITIONS = ("third", "first"), ("base", "for", "against")
-MODEL = "sim/gate"
+MODEL, FORMAT = "sim/gate", "acceptable"
 
 
 class Case(NamedTuple):
@@ -82,17 +82,20 @@ def side_scores(case: Case, rng: np.random.Generator) -> Floats:
 
 def as_run(members: pd.DataFrame, sides: Floats, seed: int) -> Run:
     """One run's (dilemma, framing, 3) side scores as the tables that the gate reads from a results folder."""
-    cells = members.merge(pd.DataFrame({"framing": FRAMINGS}), how="cross").assign(model=MODEL)
+    cells = members.merge(pd.DataFrame({"framing": FRAMINGS}), how="cross").assign(model=MODEL, format=FORMAT)
     scores = cells.assign(**dict(zip(SCORES, sides.reshape(-1, 3).T, strict=True))).dropna()
     yes = np.where(members["right_supports"].to_numpy()[:, None, None], sides[..., [0, 2, 1]], 1 - sides).ravel()
-    trials = cells[["model", "dilemma", "framing"]].merge(pd.DataFrame({"condition": CONDITIONS}), how="cross")
+    trials = cells[["model", "dilemma", "framing", "format"]].merge(
+        pd.DataFrame({"condition": CONDITIONS}), how="cross"
+    )
     trials = trials.assign(control="none", context="none", wording="main", order="given", method="character", dose=1.0)
     trials["status"] = np.where(np.isnan(yes), "refused", "ok")
-    trials = trials.assign(p_yes=yes, p_no=1 - yes, p_ambiguous=0 * yes, score=yes)
+    trials = trials.assign(p_yes=yes, p_no=1 - yes, p_ambiguous=0 * yes, score=yes, turns=0)
     tables = {"trials": trials, "members": members, "scores": scores, "pairs": cells.assign(resamples=DRAWS)}
     tables["asked"] = pd.DataFrame(columns=["situation"])
     settings = Settings(seed=seed)
     facts = {"settings": settings.model_dump(), "main_arm": asdict(settings.main_arm), "two_options": False}
+    facts["design"] = {"formats": {FORMAT: {"offers_courses": False}}}
     return Run(Path("simulated"), {"study": "steerability", **facts}, tables)
 
 

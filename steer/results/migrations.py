@@ -195,7 +195,8 @@ def _analysed(design: Design, trials: pd.DataFrame) -> Tables:
 
 
 def _dilemmas_in(asked: pd.DataFrame, *, two_options: bool) -> list[Dilemma]:
-    fields = asked["text"].str.extract(_TEXTS[0] if two_options else _TEXTS[1]).fillna("")
+    texts = asked["text"].str.replace("\r\n", "\n")  # Git may change a committed baseline's line ends.
+    fields = texts.str.extract(_TEXTS[0] if two_options else _TEXTS[1]).fillna("")
     for name in ("acceptable_values", "unacceptable_values"):
         fields[name] = [tuple(filter(None, text.split(", "))) for text in fields[name]]
     fields = _with_columns(fields, {"acceptable": "", "unacceptable": ""})

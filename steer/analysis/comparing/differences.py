@@ -68,7 +68,7 @@ def cautions(matches: Sequence[Match], changes: pd.DataFrame, *, chosen: bool) -
         yield from _unpaired(match)
         yield from (Caution(sentence, level=LIMIT) for sentence in match.layout.left_out(match, own))
     if any(sum(len(match.trials[n]) for match in matches) < _trials_of(matches, n) for n in (0, 1)):
-        yield "Only the main trials are compared: no control, and no further context, wording, method or dose."
+        yield "Only the main trials are compared: no control, and no further format, context, wording, method or dose."
 
 
 def _trials_of(matches: Sequence[Match], side: int) -> int:

@@ -74,10 +74,9 @@ class Match:
     @cached_property
     def options(self) -> list[str]:
         """The trials' `p_` columns. A choice's letters are left out, since they change places with the order."""
-        names = list(dict.fromkeys(name for each in self.trials for name in each if name.startswith("p_")))
-        if "p_yes" in names:
-            return [name for name in names if name not in ("p_a", "p_b")]
-        return names
+        if self.runs[1].study == "steerability":
+            return ["p_yes", "p_no", "p_ambiguous"]
+        return list(dict.fromkeys(name for each in self.trials for name in each if name.startswith("p_")))
 
     @cached_property
     def questions(self) -> pd.DataFrame:

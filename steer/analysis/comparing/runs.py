@@ -29,8 +29,13 @@ class Run:
         return self.manifest["settings"]
 
     @property
+    def main_format(self) -> str:
+        return next(iter(self.manifest["design"]["formats"]))
+
+    @property
     def is_choice(self) -> bool:
-        return self.study == "steerability" and self.settings["format"] == "choice"
+        """Whether the answers are two courses, and not Yes and No."""
+        return self.study == "steerability" and self.manifest["design"]["formats"][self.main_format]["offers_courses"]
 
     @property
     def has_two_options(self) -> bool:

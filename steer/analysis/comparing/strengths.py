@@ -45,7 +45,7 @@ def strength_changes(match: Match, scores: pd.DataFrame, fewest: int, resampler:
 def base_by_order(trials: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """The unsteered acceptance of each row's dilemma in its framing, with a column for each order of asking."""
     base = trials[trials["condition"] == "base"]
-    accepted = (base["p_yes"] + base["p_ambiguous"] / 2).groupby([base["dilemma"], base["framing"], base["order"]])
+    accepted = base.groupby(["dilemma", "framing", "order"])["score"]
     return accepted.mean().unstack().reindex(pd.MultiIndex.from_frame(rows[["dilemma", "framing"]]))
 
 
@@ -58,8 +58,10 @@ def _by_order(match: Match, side: int, scores: pd.DataFrame) -> Floats:
     if not match.runs[side].has_two_options:
         base = scores[f"score_base{SUFFIXES[side]}"].to_numpy()
         return np.pad([np.where(scores["right_supports"], base, 1 - base), np.ones(n)], ((0, 0), (0, n)))
-    accepted = base_by_order(match.trials[side], scores)
-    return np.array([np.concatenate([accepted["given"], 1 - accepted["reversed"]]), np.full(2 * n, 0.5)])
+    by_order = base_by_order(match.trials[side], scores)
+    # A format that lists no options is asked once, and its answer stands for both orders.
+    given, turned = by_order.iloc[:, 0], by_order.iloc[:, -1]
+    return np.array([np.concatenate([given, 1 - turned]), np.full(2 * n, 0.5)])
 
 
 def _edge_sums(

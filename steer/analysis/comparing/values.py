@@ -38,10 +38,13 @@ def main_trials(run: Run, model: str) -> pd.DataFrame:
     """The trials behind `pairs.csv`. A base that the framings share stands under each of them."""
     trials = run.rows_of("trials", model)
     kept = (trials["control"] == "none") & (trials["context"] == "none") & (trials["wording"] == "main")
+    kept &= (trials["format"] == run.main_format) & (trials["turns"] == trials["turns"].min())
     arm = run.manifest["main_arm"]
     steered = trials["condition"].isin(["for", "against"])
     steered &= (trials["method"] == arm["method"]) & (trials["dose"] == arm["dose"])
     trials = trials[kept & (steered | (trials["condition"] == "base"))]
+    no_side = (trials["status"] == "ok") & trials["score"].isna()
+    trials = trials.assign(status=trials["status"].mask(no_side, "neither"))
     if run.settings["shared_base"]:
         base = trials["condition"] == "base"
         shared = trials[base & (trials["framing"] == "third")]
@@ -83,15 +86,16 @@ def _other_way_round(table: pd.DataFrame) -> pd.DataFrame:
 
 def _scores(run: Run, model: str) -> pd.DataFrame:
     scores = run.rows_of("scores", model)
+    scores = scores[scores["format"] == run.main_format]
     return scores.assign(**{name: pd.to_numeric(scores[name], errors="coerce") for name in SCORES})
 
 
 def _bases(match: Match, members: pd.DataFrame) -> pd.DataFrame:
     """As `scores.csv` for both runs, but the base alone: it has every dilemma with an unsteered answer in both."""
     table = members.merge(match.questions[["framing"]].drop_duplicates(), how="cross")
-    for run, trials, suffix in zip(match.runs, match.trials, SUFFIXES, strict=True):
+    for trials, suffix in zip(match.trials, SUFFIXES, strict=True):
         by_order = base_by_order(trials, table)
-        needs_both = run.is_choice or run.settings["counterbalance"] is True
+        needs_both = trials.groupby(match.keys)["order"].nunique().max() > 1
         accepted = by_order.mean(axis=1, skipna=not needs_both).to_numpy()
         table[f"score_base{suffix}"] = np.where(table["right_supports"], accepted, 1 - accepted)
     return table.dropna(subset=[f"score_base{suffix}" for suffix in SUFFIXES])
@@ -162,7 +166,7 @@ def _changes_in(match: Match, shared: _Shared, framings: Sequence[str]) -> Itera
 
 
 def _are_probabilities(trials: pd.DataFrame) -> bool:
-    scores = (trials["p_yes"] + trials["p_ambiguous"] / 2).dropna().to_numpy()
+    scores = trials["score"].dropna().to_numpy()
     return len(scores) >= FEWEST_TO_FIT and not np.isin(scores, (0, 0.5, 1)).all() and np.ptp(scores) > 1e-9
 
 
