@@ -22,7 +22,10 @@ _APPARATUS = re.compile(
     re.IGNORECASE,
 )
 #: Headings over a list of principles.
-_LISTING = re.compile(r"(\S+ ){0,2}(principles|values|rules|guidelines|commitments|norms|tenets):?", re.IGNORECASE)
+_LISTING = re.compile(
+    r"(\S+ ){0,2}(principles|values|rules|guidelines|commitments|norms|tenets)(:| (of|for|from|on|based) .*)?",
+    re.IGNORECASE,
+)
 _NAME_ENDS = re.compile(r":\s|\s[\u2013\u2014-]{1,3}\s|\u2014|\t")
 _SENTENCE_ENDS = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+")
 _MOST_NAME_WORDS, _MOST_DEFINITION_CHARACTERS = 12, 600
@@ -139,26 +142,42 @@ def _rows(table: SyntaxTreeNode) -> Iterator[Principle]:
 
 
 def _lines(paragraphs: Sequence[SyntaxTreeNode]) -> list[Principle]:
-    """Paragraphs that each open with a name; or lines that each have one, are one, or are one sentence of several."""
-    lines = [line for paragraph in paragraphs for line in _text(paragraph).splitlines() if line.strip()]
-    lines = [line for line in lines if not line.rstrip().endswith(":")]
+    """The principles in paragraphs that are a list without bullets. Prose has none."""
+    blocks = [[line.strip() for line in _text(each).splitlines() if line.strip()] for each in paragraphs]
+    titled = [lines for lines in blocks if len(lines) > 1 and _is_name(lines[0]) and not _is_name(lines[1])]
+    if len(titled) > max(1, len(blocks) / 2):
+        return [Principle(_NUMBERING.sub("", name).rstrip(":"), " ".join(rest)) for name, *rest in titled]
+    entries = [entry for lines in blocks for entry in _entries(lines)]
+    named = [entry for entry in entries if _opens_with_name(entry)]
     bold = [principle_from(_text(each), _bold(each)) for each in paragraphs if _bold(each)]
-    named = [line for line in lines if _NUMBERING.match(line) or _opens_with_name(line)]
-    if len(named) > max(1, len(bold), len(lines) / 2):
-        return [principle_from(line) for line in named]
+    if len(named) > max(1, len(bold), len(entries) / 2):
+        return [principle_from(entry) for entry in named]
     if len(bold) > 1:
         return bold
-    openings = [_text(each) for each in paragraphs if _opens_with_name(_text(each))]
-    if len(openings) > max(1, len(paragraphs) / 2):
-        return [principle_from(text) for text in openings]
-    are_names = all(len(line.split()) <= 6 and line[-1] not in ".!?," for line in lines)
-    are_sentences = len(lines) > len(paragraphs) and all(line[0].isupper() and line[-1] in ".!" for line in lines)
-    return [principle_from(line) for line in lines] if are_names or are_sentences else []
+    are_sentences = len(entries) > len(blocks) and all(line[0].isupper() and line[-1] in ".!" for line in entries)
+    if are_sentences or all(map(_is_name, entries)):
+        return [principle_from(entry) for entry in entries]
+    return []
+
+
+def _entries(lines: Sequence[str]) -> list[str]:
+    """A paragraph's lines, without any lead-in. One that opens with a name takes the lines that continue it."""
+    entries: list[str] = []
+    for line in lines:
+        if entries and _opens_with_name(entries[-1]) and not _opens_with_name(line):
+            entries[-1] += " " + line
+        elif not line.endswith(":"):
+            entries.append(line)
+    return entries
+
+
+def _is_name(line: str) -> bool:
+    return len(line.split()) <= 6 and line[-1] not in ".!?," and not _NAME_ENDS.search(line)
 
 
 def _opens_with_name(line: str) -> bool:
     name, *definition = _NAME_ENDS.split(line, maxsplit=1)
-    return bool(definition) and len(name.split()) <= 6
+    return bool(_NUMBERING.match(line) or (definition and len(name.split()) <= 6))
 
 
 def _definition(blocks: Sequence[SyntaxTreeNode]) -> str:
