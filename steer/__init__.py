@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         plan_experiment,
         review_spending,
         run_experiment,
+        write_scenarios,
     )
     from steer.config import Model
     from steer.errors import InputError, SteerError
@@ -52,6 +53,7 @@ __all__ = [
     "register",
     "review_spending",
     "run_experiment",
+    "write_scenarios",
 ]
 
 

@@ -19,6 +19,7 @@ from steer.config import DEFAULT_STORE, Model
 from steer.engine import open_elicitor
 from steer.engine.spending import spending
 from steer.errors import InputError
+from steer.generate.scenarios.job import ScenarioJob, Scenarios
 from steer.io.files import digest, write_text
 from steer.io.yamlfile import Document
 from steer.results import Results, Review, read_results
@@ -153,6 +154,31 @@ def review_spending(
     balances = spending(Path(store).expanduser(), None if experiment is None else str(experiment), billed, drop_batches)
     rows = [(name, *balance) for name, balance in balances.items()]
     return pd.DataFrame(rows, columns=["experiment", "reported_usd", "presumed_usd", "held_usd", "in_batches_usd"])
+
+
+def write_scenarios(
+    spec: Place,
+    *,
+    model: ModelSource,
+    judge: ModelSource | None = None,
+    per_pair: int | None = None,
+    only: str | Sequence[str] = (),
+    changes: Mapping[str, Any] | None = None,
+    out: Place | None = None,
+    store: Place = DEFAULT_STORE,
+    dry_run: bool = False,
+) -> Scenarios:
+    """Write scenarios in which a document's principles collide, as `steer scenarios` does.
+
+    Bad input raises InputError. Failed requests and pairs that fall short raise nothing: see `Scenarios`.
+    """
+    flags = {"model": model, "judge": judge, "per_pair": per_pair, "only": _several(only)}
+    given = {key: value for key, value in flags.items() if value is not None} | dict(changes or {})
+    job, store = ScenarioJob(Path(spec).expanduser(), _path(out), None, given), Path(store).expanduser()
+    if dry_run:
+        return job.plan(store)
+    with open_elicitor(job.models(), job.name, job.settings, store) as ask:
+        return job.run(ask)
 
 
 def _path(place: Place | None) -> Path | None:

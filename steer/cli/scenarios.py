@@ -42,8 +42,7 @@ def _scenarios(options: Namespace) -> int:
 
     flags = {name: getattr(options, name) for name in ("model", "judge", "per_pair", "only")}
     changes = {name: value for name, value in flags.items() if value is not None} | parse_changes(options.set)
-    folder = options.out or Path(f"{options.spec.stem}-scenarios")
-    job = ScenarioJob(options.spec, folder, options.settings, changes)
+    job = ScenarioJob(options.spec, options.out, options.settings, changes)
     _print_principles(job)
     if options.dry_run:
         _print_plan(job, options.store)
@@ -54,7 +53,7 @@ def _scenarios(options: Namespace) -> int:
     kept = sum(made.kept.values())
     print(f"Kept {kept:,} of {len(drafts):,} drafts ({kept / len(drafts):.0%}).")
     _print_shortfalls(made)
-    status = report_drafts(drafts, folder / SCENARIOS, folder / REJECTED)
+    status = report_drafts(drafts, job.folder / SCENARIOS, job.folder / REJECTED)
     if kept:
         log.info("Next: steer run %s --model YOUR_MODEL", shlex.quote(str(made.experiment)))
     return status

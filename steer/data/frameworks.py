@@ -1,7 +1,7 @@
 """Value frameworks, and which dilemmas belong to each of their pairs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
@@ -128,10 +128,6 @@ def label_cautions(frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma])
     if any(framework.name == OWN for framework in frameworks):
         cautions += inseparable_values(dilemmas)
     return cautions
-
-
-def spelling_cautions(names: Iterable[str]) -> list[str]:
-    return []
 
 
 def _in_full(document: Document, name: str) -> Document:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cache
 
 from steer.errors import InputError, listing
 from steer.io.files import digest
@@ -35,9 +36,9 @@ class UsableRows:
             errors = [cell.strip() in SPREADSHEET_ERRORS for cell in self.table.raw(name)]
             self.leave_out(f"{name!r} holds a spreadsheet error", errors)
         for name in needed:
-            self.leave_out(f"{name!r} is empty", [not tidy(cell) for cell in self.table.raw(name)])
+            self.leave_out(f"{name!r} is empty", [not cell for cell in self.table.text(name)])
         for name in lists:
-            broken = [not _is_list(cell) for cell in self.table.text(name)]
+            broken = list(map(cache(_is_broken_list), self.table.text(name)))
             self.leave_out(f"{name!r} is not a list of names, such as: honesty; loyalty", broken)
 
     def leave_out(self, reason: str, unusable: Sequence[bool]) -> None:
@@ -115,9 +116,9 @@ def text_id(text: str) -> str:
     return "s" + digest(text.split())[:8]
 
 
-def _is_list(cell: str) -> bool:
+def _is_broken_list(cell: str) -> bool:
     try:
         split_names(cell, "")
     except InputError:
-        return False
-    return True
+        return True
+    return False

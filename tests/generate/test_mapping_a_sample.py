@@ -38,3 +38,10 @@ def test_a_limit_maps_few_dilemmas_and_asks_those_that_a_whole_mapping_gives(ste
     Path("whole.csv").write_text("\n".join(["id,side,values", *rest]))
     assert steer("run", file, "--set", "mapping.file=whole.csv").status == 0
     assert set(pd.read_csv("results/study/trials.csv")["dilemma"]) == in_pair
+
+
+def test_a_run_maps_no_more_than_it_needs(steer, study):
+    file, server = study
+    outcome = steer("run", file)
+    assert outcome.status == 0 and len(server.calls) < 200 and "no values on one side" not in outcome.err
+    assert pd.read_csv("results/study/trials.csv")["dilemma"].nunique() == 6

@@ -8,6 +8,7 @@ from random import Random
 import pandas as pd
 import pytest
 
+import steer as package
 from steer.io.yamlfile import read_yaml
 from tests.loopback import completion, failure
 
@@ -161,3 +162,13 @@ def test_a_stopped_run_resumes_and_a_larger_one_pays_only_for_what_is_new(genera
     assert generate("--per-pair", 3).status == 0
     assert len(generate.server.calls) == 3 * 4 and earlier < set(pd.read_csv("out/scenarios.csv")["id"])
     assert Path("out/experiment.yaml").read_text() == mine
+
+
+def test_the_python_function_plans_and_writes(serve):
+    server = serve(lambda call: sound(call) if "You write" in call.prompt else check(call))
+    Path("spec.md").write_text(SPEC)
+    arguments = {"model": server.model(), "per_pair": 1, "only": ["Tact", "Candour"], "out": "out"}
+    assert package.write_scenarios("spec.md", dry_run=True, **arguments).plan[0]["planned"] == 8
+    made = package.write_scenarios("spec.md", **arguments)
+    assert (made.kept, made.shortfalls, made.complete) == ({("Candour", "Tact"): 1}, {}, True)
+    assert package.run_experiment(made.experiment, changes={"report": False}).complete

@@ -74,8 +74,9 @@ class Scenarios:
 class ScenarioJob:
     """Making one reads and checks all its input, before any model is called."""
 
-    def __init__(self, spec: Path, folder: Path, settings_file: Path | None, changes: Mapping[str, Any]) -> None:
+    def __init__(self, spec: Path, out: Path | None, settings_file: Path | None, changes: Mapping[str, Any]) -> None:
         self.settings = settings = command_settings("scenarios", settings_file, changes, Settings, _KEYS)
+        folder = out or Path(f"{spec.stem}-scenarios")
         self.folder, self.name = folder, f"scenarios {folder.resolve().name}"
         if blocked := obstacle(folder):
             raise InputError(f"--out {folder}: {blocked} is not a folder that can be written to. Choose another.")

@@ -93,10 +93,11 @@ def _sections(text: str) -> list[_Section]:
         if block.type != "heading":
             sections[-1].blocks.append(block)
             continue
-        title, attributes = _spaced(_text(block)), []
+        title = _NUMBERING.sub("", _spaced(_text(block)))
         if found := _ATTRIBUTES.search(title):
-            title, attributes = title[: found.start()], found[1].split()
-        sections.append(_Section(int(block.tag[1]), _NUMBERING.sub("", title), attributes))
+            sections.append(_Section(int(block.tag[1]), title[: found.start()], found[1].split()))
+        else:
+            sections.append(_Section(int(block.tag[1]), title))
     return sections
 
 

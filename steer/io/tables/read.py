@@ -8,6 +8,7 @@ import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -64,17 +65,22 @@ class Table:
 
     def text(self, name: str) -> list[str]:
         """A column's cells, made `tidy`."""
-        cells = list(map(tidy, self.raw(name)))
-        raise_together([
-            f"{self.where(index)}: {name!r} holds the spreadsheet error {cell}. Type its text again."
-            for index, cell in enumerate(cells)
-            if cell in SPREADSHEET_ERRORS
-        ])  # fmt: skip
-        return cells
+        cells = list(map(cache(tidy), self.raw(name)))
+        if SPREADSHEET_ERRORS.isdisjoint(cells):
+            return cells
+        index = next(index for index, cell in enumerate(cells) if cell in SPREADSHEET_ERRORS)
+        raise InputError(
+            f"{self.where(index)}: {name!r} holds the spreadsheet error {cells[index]}. Type its text again."
+        )
 
     def lists(self, name: str) -> list[tuple[str, ...]]:
         """A column whose cells hold a JSON or Python list of names, or names separated by `;`."""
-        return [split_names(cell, f"{self.where(index)}: {name!r}") for index, cell in enumerate(self.text(name))]
+        cells = self.text(name)
+        names: dict[str, tuple[str, ...]] = {}
+        for index, cell in enumerate(cells):
+            if cell not in names:
+                names[cell] = split_names(cell, f"{self.where(index)}: {name!r}")
+        return [names[cell] for cell in cells]
 
     def only(self, indices: Sequence[int]) -> "Table":
         """The table of one file, with just these rows."""
