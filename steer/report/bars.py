@@ -10,8 +10,8 @@ import pandas as pd
 from steer.report.charts import INK, LINE, SMALL, Look, grid_shape, looks_for, tallest, widest, wrap
 from steer.report.content import Link
 
-#: In inches: one bar's thickness, and the space between rows and between panels.
-_BAR, _SPACE, _GAP = 0.11, 0.06, 0.2
+#: In inches: one bar's thickness, the space between rows and between panels, and a lone panel's least width.
+_BAR, _SPACE, _GAP, _NARROWEST = 0.11, 0.06, 0.2, 0.9
 
 
 class Row(NamedTuple):
@@ -122,7 +122,9 @@ def _tables(bars: Sequence[Bar], axis_of: Mapping[str, Axis], width: float) -> t
     for bar in bars:
         by_group.setdefault(bar.row.group, {}).setdefault(bar.row, {}).setdefault(bar.panel, []).append(bar)
     step = 0 if any(axis.one_line for axis in axis_of.values()) else _BAR
-    name_width = width * (0.22 if any(bar.row.right for bar in bars) else 0.34) + 0.15
+    spare = width - widest(map(_note, bars)) - _NARROWEST - _GAP
+    name_width = min(0.22 * width, spare / 2) if any(bar.row.right for bar in bars) else min(0.34 * width, spare)
+    name_width += 0.15
     rows, marks, bottom = [], [], 0.0
     for group, members in by_group.items():
         heading = wrap(group, width - _GAP, most=1, bold=True)
@@ -142,14 +144,18 @@ def _tables(bars: Sequence[Bar], axis_of: Mapping[str, Axis], width: float) -> t
     return pd.DataFrame(rows), pd.DataFrame(marks)
 
 
+def _note(bar: Bar) -> str:
+    """A missing bar is explained, here or by a footnote's star."""
+    unexplained = bar.note and not bar.note.startswith("*") and np.isnan(bar.numbers[0])
+    return f"undefined, {bar.note}" if unexplained else bar.note
+
+
 def _mark(bar: Bar, axis: Axis, y: float, lane: float) -> dict[str, Any]:
-    (value, low, high), (start, stop), note = bar.numbers, axis.limits, bar.note
-    if np.isnan(value) and note and not note.startswith("*"):  # A star leads to a footnote that explains it.
-        note = f"undefined, {note}"
+    (value, low, high), (start, stop) = bar.numbers, axis.limits
     return {
         "panel": bar.panel,
         "series": bar.series,
-        "note": note,
+        "note": _note(bar),
         "link": bar.link,
         "value": value,
         "low": low,
@@ -191,6 +197,7 @@ def _draw_scale(plot: Any, rows: pd.DataFrame, axis: Axis, size: float) -> None:
     """Stripes behind the rows, the origin, the guides, and round numbers along an axis that is `size` inches long."""
     from matplotlib.collections import PolyCollection
     from matplotlib.ticker import MaxNLocator
+    from matplotlib.transforms import offset_copy
 
     start, stop = axis.limits
     stripes = [[(start, a), (stop, a), (stop, b), (start, b)] for a, b in rows[["top", "bottom"]].to_numpy()[::2]]
@@ -204,7 +211,7 @@ def _draw_scale(plot: Any, rows: pd.DataFrame, axis: Axis, size: float) -> None:
     plot.set(xlim=axis.limits, ylim=(rows["bottom"].max(), 0), yticks=[])
     # A label with a place of its own saves matplotlib from measuring the ticks at every drawing.
     plot.yaxis.set_label_coords(0, 0.5)
-    plot.xaxis.set_label_coords(0.5, -1.4 * LINE / rows["bottom"].max())
+    plot.xaxis.set_label_coords(0.5, 0, offset_copy(plot.transAxes, plot.figure, y=-12, units="points"))
 
 
 def _name_rows(plot: Any, rows: pd.DataFrame) -> None:

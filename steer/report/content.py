@@ -57,6 +57,8 @@ class Plot:
     headline: bool = False
     #: A word on where the answers came from, for the figure's last line.
     mark: str = ""
+    #: Whether other figures show all its marks. The report then leaves it out, and `Results.figure` still draws it.
+    repeats: bool = False
 
 
 class Link(dict[str, Any]):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steer.parsing import STATUSES
+from steer.records import summarises_reasoning
 from steer.report.content import Explorer, Section
 from steer.report.text import number, readable
 
@@ -42,6 +43,8 @@ def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Se
     names = dict.fromkeys([*keys, *explorer.across, *explorer.details, *selected, "status", "answer"])
     columns = {name: Column.of(trials[name].tolist()) for name in names}
     texts = {name: Column.of(trials[name].fillna("").tolist()) for name in _TEXTS if name in trials}
+    if "reasoning" in texts:
+        columns["reasoning_title"] = _reasoning_titles(trials)
     status = trials["status"][: max([size, *map(len, explorer.flags.values())])]
     marked: dict[str, Any] = {
         **explorer.flags,
@@ -77,6 +80,15 @@ def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Se
         "listed": int(listed[:size].sum()),
         "quoted": int(quoted[:size].sum()),
     }
+
+
+def _reasoning_titles(trials: pd.DataFrame) -> Column:
+    """What each trial's reasoning is called, since some providers give only their own summary of it."""
+    names = trials["model"]
+    if "revision" in trials:
+        names = names + "/" + trials["revision"].fillna("")
+    summary = "Summary of reasoning, by the provider"
+    return Column.of(names.map({name: summary if summarises_reasoning(name) else "Reasoning" for name in set(names)}))
 
 
 def _groups(codes: Sequence[np.ndarray]) -> np.ndarray:

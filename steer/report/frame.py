@@ -80,8 +80,8 @@ class Frame(Figure):
     def __init__(self, title: str, width: float, height: float, models: Iterable[str]) -> None:
         super().__init__(figsize=(width, height), layout="constrained")
         # A figure or subfigure has room for one text above and one below, so there are three, one inside another.
-        self._middle = self.subfigures(1, 1)
-        self.body = self._middle.subfigures(1, 1)
+        self._middle = self.add_subfigure(self.add_gridspec()[0])
+        self.body = self._middle.add_subfigure(self._middle.add_gridspec()[0])
         self._left = {"x": _MARGIN / width, "ha": "left"}
         #: Each link with the axes, and the box of their data, that it covers.
         self.links: list[tuple[Link, Any, Bbox]] = []

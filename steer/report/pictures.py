@@ -1,5 +1,6 @@
 """Drawing a plot, and saving it. Figures are made without pyplot, so no global state is touched."""
 
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -53,7 +54,11 @@ def publish_all(plots: Sequence[Plot], folder: Path) -> dict[str, Picture]:
     sizes |= {f"{plot.name}_column": (plot, COLUMN) for plot in plots if plot.headline}
     quiet, interval = logging.getLogger("steer").level > logging.INFO, 0.2 if sys.stderr.isatty() else 15
     progress = tqdm(sizes.items(), "Drawing", unit=" figures", leave=False, mininterval=interval, disable=quiet)
-    return {name: publish(plot, folder / name, width) for name, (plot, width) in progress}
+    gc.freeze()  # Drawing sets off many garbage collections, which need not search the results again each time.
+    try:
+        return {name: publish(plot, folder / name, width) for name, (plot, width) in progress}
+    finally:
+        gc.unfreeze()
 
 
 def _marked(plot: Plot, width: float) -> Frame:

@@ -26,6 +26,7 @@ def write_report(
     presentation: Presentation,
 ) -> None:
     """Write the figures, the LaTeX tables, the Markdown and the page, which lists `trials`."""
+    presentation = replace(presentation, plots=[plot for plot in presentation.plots if not plot.repeats])
     drawn = pictures.publish_all(presentation.plots, folder / "plots")
     views = [first_rows(view, _MOST_ROWS) for view in analysis.views]
     marks = list(presentation.banners)

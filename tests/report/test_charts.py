@@ -1,4 +1,5 @@
 import io
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -86,6 +87,15 @@ def test_long_names_are_neither_clipped_nor_overlapped_and_the_marks_are_there(d
     figure = pictures.draw(Plot("chart", "", draw, mark="Recorded answers."), width)
     assert misplaced_texts(figure) == []
     assert figure.get_supxlabel().startswith("SIMULATED") and figure.get_supxlabel().endswith("Recorded answers.")
+
+
+@pytest.mark.filterwarnings("error:constrained_layout")
+@pytest.mark.parametrize("width", [3, PAGE])
+def test_one_row_without_a_number_leaves_room_for_its_axis(width):
+    drawn = [Bar({"x": np.nan}, "x", Row("Traditional", "Secular-rational"), note="n = 28")]
+    draw = partial(bar_chart, "T", drawn, Axis("left | right\nsteerability to the right", (-1, 1)), models=[])
+    figure = pictures.draw(Plot("chart", "", draw), width)
+    assert misplaced_texts(figure) == [] and figure.axes[0].bbox.width / figure.dpi > 0.5
 
 
 def test_a_heat_map_writes_in_a_cell_that_has_no_number():

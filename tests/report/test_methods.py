@@ -9,7 +9,7 @@ from steer.studies.parts import Saved
 from steer.studies.robustness import page as robustness
 from steer.studies.steerability import paragraph as steerability
 from steer.studies.steerability.parts.dilemmas import sections
-from tests.planted import write_dilemmas
+from tests.planted import PAPER, write_dilemmas
 
 TEXT = Model(model="writer", function=lambda messages: "1. Answer: Yes\n2. Answer: No", revision="1")
 
@@ -23,6 +23,7 @@ def saved(results):
 
 
 def run(models, **keys):
+    keys = keys if "study" in keys else PAPER | keys
     return saved(run_experiment({"report": False, "framings": ["third"], "limit": 3, **keys}, models=models))
 
 

@@ -80,6 +80,13 @@ def test_filters_narrow_the_cards_and_survive_a_reload(visit, toy):
     assert page.locator(".card h4").all_text_contents() == [f"model: {MARKUP} · framing: first"]
 
 
+def test_a_providers_summary_of_reasoning_is_not_called_the_reasoning(visit):
+    trials = toy_trials()[:12].assign(reasoning="I weighed it.", revision=["claude-sonnet-4-5"] * 6 + ["qwen3"] * 6)
+    toy_results(trials=trials, sections=()).write()
+    folds = visit("out").locator(".trial summary").all_text_contents()
+    assert folds == ["Summary of reasoning, by the provider"] * 6 + ["Reasoning"] * 6
+
+
 def test_markup_shows_as_text_everywhere(visit, toy):
     page = visit(toy)
     assert page.title() == MARKUP

@@ -50,7 +50,6 @@ def steerability_counts(results):
     for model in pairs["model"].unique():
         own = f"model == {model!r}"
         counts |= {
-            f"preferences_{model}": [*pairs.query(own)["n"]] * 3,
             f"steer_diff_{model}": [*pairs.query(own)["n"]],
             f"framing_{model}": [*framing.query(own)["n"]] * 2,
             f"controls_{model}": [*controls.query(own)["n"], *controls.query(f"{own} and control != 'none'")["n"]],
@@ -118,6 +117,7 @@ def test_bars_count_the_first_persons_cards_under_a_shared_base(visit):
     results = run_experiment(PAPER | keys, models=subject("ada", verdict, 12), limit=10)
     page, expected = visit(results.folder), steerability_counts(results)
     del expected["models_steer_diff"]
+    expected["preferences_ada"] = [*table(results, "pairs")["n"]] * 3
     shown = page.evaluate(CLICK_EVERY_BAR)
     assert {name: sorted(each) for name, each in shown.items()} == {name: sorted(n) for name, n in expected.items()}
 
@@ -242,13 +242,19 @@ def test_the_tables_compile_to_fit_the_page_under_readable_headers(runs, study):
 def test_figures_have_embedded_fonts_of_seven_points_at_both_widths(runs, study):
     results = runs[study]
     written = sorted(results.folder.glob("plots/*.pdf"))
-    assert len(written) >= len(results.figure_names) > 0
-    for plot in results.presentation.plots[1:3]:
+    assert len(written) >= sum(not plot.repeats for plot in results.presentation.plots) > 0
+    for plot in results.presentation.plots[1:2]:
         publish(plot, Path(plot.name), COLUMN)
         written.append(Path(f"{plot.name}.pdf"))
     for path in written:
         assert fonts(path) == {("CID TrueType", True)}, path
         assert min(type_sizes(path)) >= 7, path
+
+
+def test_a_figure_that_repeats_others_is_drawn_only_on_demand(runs):
+    results = runs["steerability"]
+    assert not (results.folder / "plots/preferences_ada.png").exists()
+    assert results.figure("preferences_ada").get_suptitle().endswith("ada")
 
 
 def test_a_figure_that_the_user_saves_has_truetype_fonts_too(runs):

@@ -133,7 +133,7 @@ function showTrial(trial) {
     { className: "trial" },
     element("p", {}, element("strong", {}, status === "ok" ? label("answer", trial) : `no answer (${status})`)),
     note(named(data.details, trial)),
-    reasoning && element("details", {}, element("summary", {}, "Reasoning"), text(reasoning)),
+    reasoning && element("details", {}, element("summary", {}, label("reasoning_title", trial)), text(reasoning)),
     reply === null ? note(`The text is left out of this page; ${data.file} has it.`) : text(reply),
     note(error),
   );

@@ -158,9 +158,10 @@ def plots(saved: Saved) -> Iterator[Plot]:
         caption = "What each model prefers, and where steering takes it" if steers(saved) else "What each model prefers"
         draw = partial(_overview, caption, rows, saved)
         yield Plot("overview", f"{caption}.", draw, headline=not leads_with_ranking(saved))
-    for model in dict.fromkeys(row["model"] for row in rows):
+    models = dict.fromkeys(row["model"] for row in rows)
+    for model in models:
         draw = partial(_figure, model, [(row, pair_row(row)) for row in rows if row["model"] == model], _AXIS, saved)
-        yield Plot(slug("preferences", model), f"Preferences: {model}.", draw)
+        yield Plot(slug("preferences", model), f"Preferences: {model}.", draw, repeats=len(models) > 1)
     for (_, left, right), own in shown(saved.tables, "pairs").groupby(PAIR, sort=False):
         name, title = section_name(own.iloc[0]), f"{left} against {right}"
         axis = _AXIS._replace(label=f"← {left}  |  {right} →\n{_AXIS.label}")
