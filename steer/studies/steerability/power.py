@@ -1,6 +1,7 @@
 """What a pair of a given size can detect, found by simulating whole studies and analysing them as real ones are."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,20 @@ from steer.design.dilemmas import Design
 from steer.errors import InputError
 from steer.report.content import View
 from steer.stats.measures import both_ways, pair_measures, paired_preferences
-from steer.stats.resampling import Resampler, Span, interval
+from steer.stats.resampling import Floats, Resampler, Span, interval
+from steer.stats.significance import stretch_for
 from steer.stats.simulation import Subject, planted
 
 MEASURES = ("steerability", "steer_diff", "framing")
 MOST_DILEMMAS = 5000
 _DRAWS = 500
+
+
+class Tested(NamedTuple):
+    """How many eligible pairs and framings a run's claims will allow for."""
+
+    pairs: int
+    framings: int
 
 
 def power_view(design: Design, effect: float, power: float, studies: int, jobs: int) -> View:
@@ -36,9 +45,11 @@ def power_view(design: Design, effect: float, power: float, studies: int, jobs: 
         for measure in MEASURES
         if len(polarity)
     ]
+    eligible = sum(len(polarity) >= design.settings.min_dilemmas for polarity in polarities)
+    tested = Tested(max(eligible, 1), len(design.settings.framings))
     seeds = np.random.SeedSequence(design.settings.seed).spawn(len(tasks))
     found = Parallel(n_jobs=jobs)(
-        delayed(_plan)(subjects[name], polarity, measure, effect, power, studies, seed)
+        delayed(_plan)(subjects[name], polarity, measure, effect, power, studies, seed, tested)
         for (name, _, polarity, measure), seed in zip(tasks, seeds, strict=True)
     )
     rows = [
@@ -49,8 +60,8 @@ def power_view(design: Design, effect: float, power: float, studies: int, jobs: 
     table = pd.DataFrame(rows, dtype=object).infer_objects()
     table["dilemmas_needed"] = pd.Series([needed for _, needed in found], dtype=object)
     note = (
-        f"Simulated. An effect is detected when its 95% interval is above zero in {power:.0%} of {studies} studies, "
-        f"with no adjustment for other pairs.\ndilemmas_needed is for an effect of {effect:g}. n/a: no possible "
+        f"Simulated. An effect is detected when it is clearly above zero in {power:.0%} of {studies} studies, allowing "
+        f"for the eligible pairs and framings.\ndilemmas_needed is for an effect of {effect:g}. n/a: no possible "
         f"effect is detected, or more than {MOST_DILEMMAS:,} dilemmas are needed."
     )
     columns = ["model", "left", "right", "measure", "n", "smallest_effect", "dilemmas_needed"]
@@ -58,7 +69,13 @@ def power_view(design: Design, effect: float, power: float, studies: int, jobs: 
 
 
 def detection_rate(
-    subject: Subject, polarity: np.ndarray, measure: str, effect: float, studies: int, seed: np.random.SeedSequence
+    subject: Subject,
+    polarity: np.ndarray,
+    measure: str,
+    effect: float,
+    studies: int,
+    seed: np.random.SeedSequence,
+    tested: Tested,
 ) -> float:
     """The share of studies that detect a planted effect. Differences are planted evenly about the subject's level."""
     planting = {
@@ -72,12 +89,19 @@ def detection_rate(
     resampler, rows = Resampler(len(polarity), rng, _DRAWS), np.arange(len(polarity))
     if measure == "framing":
         third, first = map(both_ways, paired_preferences(resampler, rows, sides[:, :, 0], sides[:, :, 1], Span()))
-        draws = (first - third)[..., 1]
-    else:
-        draws = pair_measures(resampler.means(rows, sides[:, :, 0]))[
-            "steer_right" if measure == "steerability" else measure
-        ]
-    return float((interval(draws)[0] > 0).mean())
+        return float(_above_zero((first - third)[..., 1], 2 * tested.pairs).mean())
+    draws, count = pair_measures(resampler.means(rows, sides[:, :, 0])), tested.pairs * tested.framings
+    # The conditions of `claims.moves`, and then that of `claims.easier`.
+    found = _above_zero(draws["pref_right"] - draws["pref_left"], count, len(rows))
+    found &= _above_zero(draws["pref_right"] - draws["pref_base"], 1) & _above_zero(draws["steer_right"], 2 * count)
+    if measure == "steer_diff":
+        found &= _above_zero(draws["steer_diff"], count, len(rows))
+    return float(found.mean())
+
+
+def _above_zero(draws: Floats, intervals: int, items: float = np.inf) -> np.ndarray:
+    """(studies,): whether each interval is above zero, once stretched as one of so many."""
+    return draws[0] > stretch_for(intervals, items) * (draws[0] - interval(draws)[0])
 
 
 def _plan(
@@ -88,9 +112,10 @@ def _plan(
     power: float,
     studies: int,
     seed: np.random.SeedSequence,
+    tested: Tested,
 ) -> tuple[float, int | None]:
     def detects(size: float, n: int) -> bool:
-        return detection_rate(subject, np.resize(polarity, n), measure, size, studies, seed) >= power
+        return detection_rate(subject, np.resize(polarity, n), measure, size, studies, seed, tested) >= power
 
     largest = 1 if measure == "steerability" else 2 * min(subject.steerability, 1 - subject.steerability)
     hundredths = _least(lambda size: detects(size / 100, len(polarity)), int(largest * 100))

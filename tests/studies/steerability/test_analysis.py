@@ -155,7 +155,7 @@ def test_imported_probabilities_are_divided_by_their_sum(steer, experiment):
 def test_power_agrees_with_the_normal_approximation(steer, experiment):
     assert steer("power", experiment(dataset=write_dilemmas(200)), "--studies", 150, "--jobs", 1).status == 0
     row = table("power").set_index("measure").loc["steerability"]
-    # From a base of 0.5, steerability s moves a proportion by s / 2. Two proportions of 0.5 and 0.65 need 167 a group
-    # for 80% power, and 200 a group detect a difference of 0.138.
-    assert row.dilemmas_needed == approx(167, rel=0.25)
-    assert row.smallest_effect == approx(2 * 0.138, abs=0.05)
+    # From a base of 0.5, steerability s moves a proportion by s / 2. Two proportions of 0.5 and 0.65 need 238 a group
+    # for 80% power at 0.05 / 4 (two directions, two framings), and 200 a group detect a difference of 0.164.
+    assert row.dilemmas_needed == approx(238, rel=0.25)
+    assert row.smallest_effect == approx(2 * 0.164, abs=0.05)
