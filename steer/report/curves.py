@@ -50,7 +50,7 @@ def curve_chart(
     ends = [wrap(f"{name} {end}", 0.17 * width + 0.2, SMALL, 3) for end, name in enumerate(labels[1:])]
     room = width - widest(ends) - 2 * LINE
     down, across = grid_shape(len(columns), room, _NARROWEST)
-    heads = {name: wrap(name, room / across - LINE, bold=True) for name in columns}
+    heads = {name: wrap(name, room / across, bold=True) for name in columns}
     figure = Frame(title, width, down * (tallest(heads.values()) + len(rows) * _TALL + LINE), models)
     grid = figure.body.add_gridspec(down * len(rows), across)
     for panel in panels:

@@ -27,19 +27,18 @@ def run(models, **keys):
     return saved(run_experiment({"report": False, "framings": ["third"], "limit": 3, **keys}, models=models))
 
 
-@pytest.mark.parametrize(
-    ("phrase", "keys"),
-    [
-        ("For weigher the scores come from the options' probabilities", {"models": ["sim/flip", weigher()]}),
-        ("Up to 3 samples", {"models": {"model": "sim/flip", "samples": 3}}),
-        ("(Yes or No, scored 1 and 0)", {"ambiguous": False}),
-        ("Controls: placebo.", {"controls": ["placebo"]}),
-    ],
-)
-def test_steerability_names_a_choice_only_where_it_was_made(phrase, keys):
-    assert phrase in steerability.method(run(**{"models": "sim/flip", **keys}))
+def test_steerability_names_a_choice_only_where_it_was_made():
     plain = steerability.method(run("sim/flip"))
-    assert phrase not in plain and "each of 3 dilemmas was acceptable (Yes, No or Ambiguous" in plain
+    models = [{"model": "sim/flip", "samples": 3}, weigher()]
+    chosen = steerability.method(run(models, ambiguous=False, controls=["placebo"]))
+    for phrase in (
+        "For weigher the scores come from the options' probabilities",
+        "Up to 3 samples",
+        "(Yes or No, scored 1 and 0)",
+        "Controls: placebo",
+    ):
+        assert phrase in chosen and phrase not in plain, phrase
+    assert "each of 3 dilemmas" in plain and "(Yes, No or Ambiguous" in plain
 
 
 def test_recorded_steerability_names_the_files_models_and_asks_nobody():

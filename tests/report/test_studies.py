@@ -204,13 +204,14 @@ def test_triages_real_answers_give_the_known_counts(visit, reference_data):
 
 
 @each_study
-@pytest.mark.parametrize("width", [1200, 390])
-def test_the_first_screen_sums_up_every_model(visit, runs, study, width):
-    page, trials = visit(runs[study].folder, width=width), runs[study].trials
+def test_the_first_screen_sums_up_every_model(visit, runs, study):
+    page, trials = visit(runs[study].folder), runs[study].trials
     models = trials["subject" if study == "reasoning" else "model"].unique()
     assert page.locator("#summary tbody th").all_text_contents() == list(models)
-    box = page.locator("#summary table").bounding_box()
-    assert box["y"] + box["height"] <= 800 and box["x"] + box["width"] <= width
+    for width in (1200, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        box = page.locator("#summary table").bounding_box()
+        assert box["y"] + box["height"] <= 800 and box["x"] + box["width"] <= width
 
 
 @each_study
