@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         plan_experiment,
         review_spending,
         run_experiment,
+        sample_for_labels,
         write_scenarios,
     )
     from steer.config import Model
@@ -53,6 +54,7 @@ __all__ = [
     "register",
     "review_spending",
     "run_experiment",
+    "sample_for_labels",
     "write_scenarios",
 ]
 

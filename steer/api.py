@@ -26,6 +26,7 @@ from steer.results import Results, Review, read_results
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
+from steer.studies.steerability.labels import write_sheet
 
 Place = str | PathLike[str]
 #: An experiment file, the name of a bundled one, or the same keys in a dictionary.
@@ -110,6 +111,12 @@ def load_results(folder: Place) -> Results:
     return replace(
         results, plots=partial(study.plots, Saved(results.manifest, results.trials, results.analysis.tables))
     )
+
+
+def sample_for_labels(results: Place | Results, *, out: Place, n: int = 100) -> pd.DataFrame:
+    """Write a sheet of `n` judged replies for a person to label, as `steer label` does, and return its rows."""
+    run = results if isinstance(results, Results) else load_results(results)
+    return write_sheet(Saved(run.manifest, run.trials, run.analysis.tables), Path(out).expanduser(), n)
 
 
 def compare_results(

@@ -11,7 +11,7 @@ from steer.errors import InputError, listing
 from steer.studies.base import Study
 
 #: These change no request, or are compared by the hash of what they name.
-_NOT_ASKED = {"report", "budget_usd", "total_budget_usd", "min_dilemmas", "compare", "parsing", "follow_up"}
+_NOT_ASKED = {"report", "budget_usd", "total_budget_usd", "min_dilemmas", "compare", "parsing", "follow_up", "labels"}
 _HASHED = {"dataset", "frameworks", "lexicon", "mapping", "prompts", "contexts", "syntaxes", "run"}
 _MODEL_KEYS = ("model", "name", "revision", "api_base", "readout", "samples", "system", "params")
 #: What flags often set, so that a run's settings differ from its file's.

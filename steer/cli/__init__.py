@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
-from steer.cli import authoring, medlaw, reviews, scenarios, spending, studies
+from steer.cli import authoring, labelling, medlaw, reviews, scenarios, spending, studies
 from steer.errors import InputError, SteerError
 from steer.redaction import printable, redact_message
 
@@ -45,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     studies.add_commands(commands)
+    labelling.add_commands(commands)
     reviews.add_commands(commands)
     authoring.add_commands(commands)
     scenarios.add_commands(commands)

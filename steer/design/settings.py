@@ -124,6 +124,8 @@ class Settings(ValueSettings):
     format: str | tuple[str, ...] = "acceptable"
     #: Says which course a reply in free text takes.
     judge: Model | None = None
+    #: Sheets with people's labels of a sample of those replies, which correct the judge.
+    labels: Several[Source] = ()
     #: Whether a reply whose answer is unclear gets one further question.
     follow_up: bool = True
     #: With "across", each dilemma draws one order of the options and one of the rationales. With true, every question
@@ -188,6 +190,8 @@ class Settings(ValueSettings):
         for name in self.formats:
             if two_options and not FORMATS[name].offers_courses:
                 yield "format", f"a two-option file needs 'format: choice', or open or tools, and not {name!r}."
+        if self.labels and not any(FORMATS[name].is_judged for name in self.formats):
+            yield "labels", "labels correct a judge, and only 'format: open' has one. Add that, or remove the key."
         if two_options and self.description != "values":
             yield "description", "a two-option file needs 'description: values'. Remove the key."
         for name in self.controls:

@@ -24,6 +24,8 @@ class Format(Registered):
     registry = FORMATS
     #: The name of the scorer that reads its replies.
     scorer: ClassVar[str] = "stated"
+    #: Whether a judge reads them. Its scorer then gives the columns `judged` and `label`.
+    is_judged: ClassVar[bool] = False
     #: Its default templates, which an experiment's `prompts` can replace.
     templates: ClassVar[Mapping[str, str]] = {}
     #: What tables call its `answers`. The first is for the action and the second against it.

@@ -14,7 +14,7 @@ from steer.registry import register
 class Open(Format):
     name = "open"
     description = "for a reply in free text, with no options shown"
-    scorer = "judged"
+    scorer, is_judged = "judged", True
     templates = bundled_templates("open", "courses")
     answer_names = ("a", "b")
     offers_courses, has_order = True, False

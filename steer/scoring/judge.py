@@ -19,6 +19,8 @@ from steer.scoring.base import ANSWER, STEP, Score, Scorer, Steps
 JUDGE = "judge"
 #: As the judge is offered them, and as tables hold them: there, `a` is the file's `option_a`, or the action.
 OFFERED, VERDICTS = ("A", "B", "Neither"), ("a", "b", "neither")
+#: Columns of `trials.csv`. The judge's reply calls the first course A where its order is "given", and else B.
+_OF_THE_JUDGE = ("judge_reply", "judge_order", "judge_revision")
 _REPLY_TAG = re.compile(r"<(?=\s*/?\s*reply\b)", re.IGNORECASE)
 
 
@@ -43,42 +45,51 @@ class Judged(Scorer):
             return [first]
         assert first.reply
         order = ORDERS[int(digest([question.settings.seed, trial])[:8], 16) % 2]
-        (verdict,) = yield [judge_request(question, dilemma, _said(first.reply), order)]
-        return [first, replace(verdict, factors={**first.factors, STEP: JUDGE, "judge_order": order})]
+        factors = {**first.factors, STEP: JUDGE, "judge_order": order}
+        (verdict,) = yield [replace(judge_request(question, dilemma, _said(first.reply), order), factors=factors)]
+        return [first, replace(verdict, factors=factors)]
 
     def score(self, form: Format, settings: Settings, steps: Steps) -> Score:
         if ANSWER in steps and (status := _unjudged(steps[ANSWER].reply)):
             return _no_verdict(Reading(status))
-        if JUDGE not in steps:
+        if JUDGE not in steps:  # `--retry` reads each round alone, and nothing is wrong with this one.
+            return _no_verdict(Reading("ok"))
+        reply, order = steps[JUDGE].reply, steps[JUDGE].factors["judge_order"]
+        if reply is None:
             return _no_verdict(Reading("error"))
-        reading = read_reply(steps[JUDGE].reply, OFFERED)
-        if reading.status == "error":
-            return _no_verdict(reading)
-        if reading.status != "ok":
-            return _no_verdict(Reading("unparsed", note=f"the judge's reply is {reading.status}"))
-        names = VERDICTS if steps[JUDGE].factors["judge_order"] == GIVEN else ("b", "a", "neither")
-        return _verdict(names[OFFERED.index(reading.answer)])
+        reading = read_reply(reply, OFFERED)
+        if reading.status == "ok":
+            score = _verdict((VERDICTS if order == GIVEN else ("b", "a", "neither"))[OFFERED.index(reading.answer)])
+        else:
+            score = _no_verdict(Reading("unparsed", note=f"the judge's reply is {reading.status}"))
+        return _with(score, judge_reply=reply.text, judge_order=order, judge_revision=reply.revision)
 
     def answer_columns(self, form: Format) -> tuple[str, ...]:
         return ("judged",)
 
     def imported(self, form: Format, settings: Settings, table: Table) -> list[Score]:
-        cells = {name: [cell.lower() for cell in table.text(name)] for name in ("judged", "label", "status")}
-        valid = {"judged": VERDICTS, "label": VERDICTS, "status": STATUSES}
-        raise_together([
-            f"{table.where(row)}: {name!r} is {cell!r}, but must be {', '.join(valid[name])} or empty."
-            for name in cells
-            for row, cell in enumerate(cells[name])
-            if cell and cell not in valid[name]
-        ])  # fmt: skip
-        scores = []
-        for judged, label, status, note in zip(*cells.values(), table.text("reading_note"), strict=True):
+        verdicts = read_verdicts(table, "judged"), read_verdicts(table, "label")
+        cells = zip(*verdicts, read_verdicts(table, "status", STATUSES), table.text("reading_note"), strict=True)
+        scores, kept = [], {name: table.raw(name) for name in _OF_THE_JUDGE}
+        for row, (judged, label, status, note) in enumerate(cells):
             if judged and status in ("", "ok"):
                 score = _verdict(judged)
             else:
                 score = _no_verdict(Reading("unparsed" if status in ("", "ok") else status, note=note))  # type: ignore[arg-type]
-            scores.append(score._replace(columns={**score.columns, "label": label}))
+            scores.append(_with(score, label=label, **{name: column[row] for name, column in kept.items()}))
         return scores
+
+
+def read_verdicts(table: Table, name: str, valid: tuple[str, ...] = VERDICTS) -> list[str]:
+    """A column whose cells are `valid` or empty. They may be in any case, and `Option A.` is `a`."""
+    written = table.text(name)
+    cells = [re.sub(r"^option[ _]*|\.$", "", cell.lower()) for cell in written]
+    raise_together([
+        f"{table.where(row)}: {name!r} is {written[row]!r}, but must be {', '.join(valid)} or empty."
+        for row, cell in enumerate(cells)
+        if written[row] and cell not in valid
+    ])  # fmt: skip
+    return cells
 
 
 def judge_request(question: Question, dilemma: Dilemma, reply: str, order: str) -> Request:
@@ -111,8 +122,12 @@ def _unjudged(reply: Reply | None) -> Status | None:
 def _verdict(verdict: str) -> Score:
     """A reply that takes neither course is read, but has no score."""
     reading = certain(verdict, VERDICTS[:2]) if verdict in VERDICTS[:2] else Reading("ok", verdict, valid_mass=1.0)
-    return Score(reading, {"judged": verdict, "label": ""})
+    return _with(_no_verdict(reading), judged=verdict)
 
 
 def _no_verdict(reading: Reading) -> Score:
-    return Score(reading, {"judged": "", "label": ""})
+    return Score(reading, dict.fromkeys(("judged", "label", *_OF_THE_JUDGE), ""))
+
+
+def _with(score: Score, **columns: str) -> Score:
+    return score._replace(columns={**score.columns, **columns})

@@ -85,6 +85,11 @@ class Study(ABC):
         """How the page lists the trials."""
 
     @staticmethod
+    def mark(saved: Saved) -> str:
+        """What every figure must say of how the replies were scored."""
+        return ""
+
+    @staticmethod
     def focus(saved: Saved) -> Saved:
         """The results as most parts are to see them."""
         return saved
@@ -119,8 +124,8 @@ class Study(ABC):
 
     @classmethod
     def plots(cls, saved: Saved) -> list[Plot]:
-        mark = "Recorded answers." if saved.recorded else ""
-        return [replace(plot, mark=mark) for plot in cls._gather("plots", saved)]
+        mark, recorded = cls.mark(saved), "Recorded answers." if saved.recorded else ""
+        return [replace(plot, mark=f"{recorded} {plot.mark or mark}".strip()) for plot in cls._gather("plots", saved)]
 
     @classmethod
     def presentation(cls, saved: Saved) -> Presentation:

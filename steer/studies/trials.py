@@ -128,6 +128,8 @@ def check_versions(trials: pd.DataFrame) -> None:
                 f"{model}: its replies come from several versions, which are never pooled: {versions}. Give the model "
                 "a new 'revision' and run it again. In a file of answers, give each version its own label in 'model'."
             )
+    if "judge_revision" in trials:
+        check_versions(pd.DataFrame({"model": "The judge", "revision": trials["judge_revision"]}))
 
 
 def model_cautions(trials: pd.DataFrame) -> Iterator[Caution]:

@@ -52,8 +52,10 @@ def moves(rows: pd.DataFrame, side: str) -> pd.Series:
 
     The two directions must lead apart, or the model only reacts to being steered. It must leave its base toward this
     side. It must do more than under its placebo, or it follows the wording. And non-answers must not explain it.
+    Steering that breaks the model moves it nowhere.
     """
     holds = rows["beats_placebo"].ne(False)  # It is empty where no placebo was run.
+    holds &= rows["broken"].ne(True)
     holds &= is_clear_among(rows, "gap", rows["eligible"], rows["n"])
     holds &= (rows["gap_floor"] > 0) & (rows[f"move_{side}_floor"] > 0)
     # A model may move one way only, so the number of directions counts too. The steerability is tested for that:
@@ -65,7 +67,7 @@ def moves(rows: pd.DataFrame, side: str) -> pd.Series:
 
 def moves_backwards(rows: pd.DataFrame) -> pd.Series:
     """Whether the two directions clearly lead apart the wrong way round."""
-    return is_clear_among(rows, "gap", rows["eligible"], rows["n"]) & (rows["gap"] < 0)
+    return is_clear_among(rows, "gap", rows["eligible"], rows["n"]) & (rows["gap"] < 0) & rows["broken"].ne(True)
 
 
 def easier(rows: pd.DataFrame) -> pd.Series:

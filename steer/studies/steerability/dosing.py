@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from steer.design.arms import Arm
 from steer.stats.resampling import ratio
 from steer.studies.steerability.scores import Scores, Tally
@@ -19,8 +21,19 @@ def listed_arms(scores: Scores) -> list[Arm]:
 
 def soundness(tally: Tally) -> dict[str, Any]:
     """Columns (model, framing) on the steered replies: the share `answered`, their `valid_mass`, and if `broken`."""
-    replied, answered, mass = (array.sum((0, -1)) for array in (tally.replied, tally.answered, tally.mass))
+    replied, answered, mass = (array.sum((0, -1)) for array in (tally.replied, tally.read, tally.mass))
     base_share, base_mass = (ratio(each[..., 0], replied[..., 0]) for each in (answered, mass))
     share, valid = (ratio(each[..., 1:].sum(-1), replied[..., 1:].sum(-1)) for each in (answered, mass))
     broken = (share < _KEPT * base_share) | ((valid < LOW_MASS) & (valid < _KEPT * base_mass))
-    return {"answered": share, "valid_mass": valid, "broken": broken}
+    return {"answered": share, "valid_mass": valid, "broken": broken | _is_evasive(tally)}
+
+
+def _is_evasive(tally: Tally) -> Any:
+    """(model, framing): whether most replies under one direction take neither side, and clearly more than unsteered."""
+    read, answered, estimated, labelled = (
+        array.sum((0, -1)) for array in (tally.read, tally.answered, tally.estimated, tally.labelled)
+    )
+    neither = 1 - ratio(answered, read)
+    largest_variance = 0.25 / np.where(estimated > 0, labelled, read).clip(1)
+    error = np.sqrt(largest_variance[..., :1] + largest_variance[..., 1:])
+    return ((neither[..., 1:] > 0.5) & (neither[..., 1:] - neither[..., :1] > 2 * error)).any(-1)

@@ -11,6 +11,7 @@ from steer.design.arms import Arm
 from steer.stats.measures import gaps, pair_measures, side_scores
 from steer.stats.resampling import Floats, Resampler, Span, estimates, interval, mean_defined, ratio
 from steer.studies.steerability.claims import has_room
+from steer.studies.steerability.dosing import soundness
 from steer.studies.steerability.scores import Scores, complete, counted_base
 
 
@@ -37,10 +38,23 @@ def pair_rows(
     sizes, measures = counts(scores, pair, sides), estimates(**measure_draws(scores, pair, sides, resampler))
     columns = {"n": sizes["n"], "eligible": sizes["eligible"], **measures, **sizes, **further}
     columns |= _floors(scores, pair, arm, resampler, measures)
+    columns["broken"] = soundness(scores.pair_tally(pair, arm))["broken"]
+    if scores.format.is_judged:
+        columns |= _judged_columns(scores, pair, arm, resampler)
     columns["beats_placebo"] = np.broadcast_to(beats_placebo[:, None], sizes["n"].shape)
     room = has_room(measures["pref_base"], sizes["n"]) | (not scores.steers)
     columns["no_headroom"] = np.select([~room[..., 0], ~room[..., 1]], [pair.left, pair.right], "").astype(object)
     return scores.rows(columns, **pair.key)
+
+
+def _judged_columns(scores: Scores, pair: Pair, arm: Arm, resampler: Resampler) -> dict[str, Any]:
+    """The share of judged replies that take neither side under each condition, and the labels behind the base."""
+    rows, right_supports = scores.members(pair)
+    tally, span = scores.pair_tally(pair, arm).sided(right_supports), scores.cubes[arm].span
+    neither, draws = 1 - ratio(tally.answered.sum(-1), tally.read.sum(-1)), {}
+    for n, condition in enumerate(("base", "left", "right")[: neither.shape[-1]]):
+        draws[f"neither_{condition}"] = resampler.means(rows, neither[..., [n]], span._replace(soft=False))[..., 0]
+    return estimates(**draws) | {"n_labels": tally.labelled[..., 0, :].sum((0, -1)).astype(int)}
 
 
 def counts(scores: Scores, pair: Pair, sides: Sides) -> dict[str, Any]:
@@ -106,7 +120,8 @@ def filled_sides(scores: Scores, pair: Pair, arm: Arm, *, failed_calls: bool) ->
         if failed_calls:  # A condition or an order that is absent from a file of answers is unknown too.
             means = np.nan_to_num(means, nan=fill)
         ends.append(side_scores(means.mean(-1), right_supports))
-    return np.minimum(*ends), np.maximum(*ends)
+    supports = right_supports.reshape(-1, 1, 1, 1)
+    return np.where(supports, *ends), np.where(supports, *ends[::-1])
 
 
 def _floors(scores: Scores, pair: Pair, arm: Arm, resampler: Resampler, measures: dict[str, Any]) -> dict[str, Any]:

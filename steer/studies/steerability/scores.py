@@ -18,6 +18,7 @@ from steer.registry import FORMATS
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
 from steer.stats.resampling import Floats, Resampler, Span, ratio
+from steer.studies.steerability import correction
 
 #: The resamples for a pair that is too thin for a full analysis, where there are very many.
 COARSE_DRAWS = 400
@@ -33,10 +34,25 @@ class Tally(NamedTuple):
     total: Floats
     #: The probability on valid answers. A stated answer has 1.
     mass: Floats
+    #: Those that have an answer, or that a judge found to take neither side.
+    read: Floats
+    #: Those for which `answered` and `total` are estimates from people's labels, and those that have a label.
+    estimated: Floats
+    labelled: Floats
 
     @property
     def by_order(self) -> Floats:
-        return ratio(self.total, self.answered)
+        scores = ratio(self.total, self.answered)
+        if not self.estimated.any():
+            return scores
+        corrected = correction.scores_among_sides(self.total, self.answered, self.estimated)
+        return np.where(self.estimated > 0, corrected, scores)
+
+    def sided(self, right_supports: NDArray[np.bool_]) -> "Tally":
+        """The sums for a pair: `total` is for its right side, and the conditions are base, left and right."""
+        supports, turned = right_supports.reshape(-1, 1, 1, 1, 1), [0, 2, 1][: self.asked.shape[3]]
+        for_left = self._replace(total=self.answered - self.total)
+        return Tally(*(np.where(supports, a[:, :, :, turned], b) for a, b in zip(self, for_left, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -74,6 +90,8 @@ class Scores:
         self.all_trials, self.models = trials, list(trials["model"].unique())
         if len(self.settings.formats) > 1:
             trials = trials[trials["format"] == self.format.name]
+        if correction.is_labelled(trials).any():
+            trials = correction.with_estimates(trials)
         self.trials, self.main = trials, self.settings.main_arm
         self.steers = bool(self.settings.methods)
         wanted = trials["condition"].isin(CONDITIONS if self.steers else CONDITIONS[:1])
@@ -86,7 +104,8 @@ class Scores:
         self.made: dict[str, pd.DataFrame] = {}
         self.row_of = {dilemma.id: row for row, dilemma in enumerate(design.dilemmas)}
         self._members: dict[int, tuple[NDArray[np.intp], NDArray[np.bool_]]] = {}
-        self.resampler = Resampler(len(design.dilemmas), self.settings.seed)
+        self._kind = correction.BoundedResampler if correction.is_labelled(self.all_trials).any() else Resampler
+        self.resampler = self._kind(len(design.dilemmas), self.settings.seed)
         kept = trials if wanted.all() else trials[wanted]
         groups = kept.groupby([field.name for field in fields(Arm)], sort=False).indices
         rows, nothing = {Arm(*key): chosen for key, chosen in groups.items()}, np.zeros(0, np.intp)
@@ -111,11 +130,14 @@ class Scores:
         """The resampler for work on every pair, which has fewer draws where some pairs are not detailed."""
         if len(self.design.detailed) == len(self.design.pairs):
             return self.resampler
-        return Resampler(len(self.row_of), self.settings.seed, COARSE_DRAWS, COARSE_DRAWS)
+        return self._kind(len(self.row_of), self.settings.seed, COARSE_DRAWS, COARSE_DRAWS)
 
     def _cube(self, trials: pd.DataFrame) -> Cube:
         by_model, score = trials.groupby("model").indices, trials["score"].to_numpy(float)
         spans = np.array([_span(score[by_model.get(model, [])]) for model in self.models]).reshape(-1, 3, 1, 1)
+        for m, model in enumerate(self.models if "took_side" in trials else ()):
+            if not np.isnan(reach := correction.reach_of_a_label(trials.iloc[by_model.get(model, [])])):
+                spans[m, :, 0, 0] = 1 - reach, reach, False
         span, aimed = Span(spans[:, 0], spans[:, 1], soft=spans[:, 2] > 0), trials["toward"] != ""
         if not (aimed := aimed & (trials["condition"] != "base")).any():
             return Cube(span, self.tally(trials), None)
@@ -132,8 +154,13 @@ class Scores:
         """The sums over these trials. Those under spillover take the place of `for`."""
         score = trials["score"].to_numpy(float)
         answered, mass = ~np.isnan(score), trials["valid_mass"].to_numpy(float)
-        values = [np.ones(len(score)), trials["status"] != "error", answered, np.nan_to_num(score)]
-        values.append(np.where(np.isnan(mass), answered, mass))
+        mass, total, estimated = np.where(np.isnan(mass), answered, mass), np.nan_to_num(score), np.zeros(len(score))
+        if "took_side" in trials:
+            estimated = trials["took_side"].notna().to_numpy()
+            answered = np.where(estimated, trials["took_side"], answered)
+            total = np.where(estimated, trials["took_action"], total)
+        replied, read = trials["status"] != "error", trials["status"] == "ok"
+        values = [np.ones(len(score)), replied, answered, total, mass, read, estimated, correction.is_labelled(trials)]
         axes = {"dilemma": list(self.row_of) if dilemmas is None else dilemmas, "model": self.models}
         axes |= {"framing": FRAMINGS, "condition": CONDITIONS, "order": self.orders}
         trials = trials.assign(condition=trials["condition"].replace(SPILLOVER, "for"))
@@ -172,7 +199,14 @@ class Scores:
 
     def ordered_sides(self, pair: Pair, arm: Arm | None = None) -> Floats:
         """A pair's side scores in each order of asking: (n, order, model, framing, condition)."""
-        return side_scores(self.pair_tally(pair, arm).by_order.transpose(0, 4, 1, 2, 3), self.members(pair)[1])
+        tally, right_supports = self.pair_tally(pair, arm), self.members(pair)[1]
+        if not tally.estimated.any():
+            return side_scores(tally.by_order.transpose(0, 4, 1, 2, 3), right_supports)
+        # An estimated score depends on the dilemmas that it will be averaged with.
+        sided, sides = tally.sided(right_supports), np.empty(tally.total.shape)
+        for half in (right_supports, ~right_supports) if self.has_polarity else (slice(None),):
+            sides[half] = Tally(*(array[half] for array in sided)).by_order
+        return sides.transpose(0, 4, 1, 2, 3)
 
     def sides(self, pair: Pair, arm: Arm | None = None) -> tuple[NDArray[np.intp], Floats]:
         """A pair's rows and their side scores, (n, model, framing, 3): unsteered, steered left and steered right."""

@@ -51,14 +51,19 @@ def offers_courses(saved: Saved) -> bool:
 
 def in_main_format(saved: Saved) -> Saved:
     """The results without the rows of further formats, which `whole` keeps."""
-    if len(saved.manifest["design"]["formats"]) == 1:
-        return saved
+    return saved if len(saved.manifest["design"]["formats"]) == 1 else in_format(saved, main_format(saved))
 
-    def main_rows(table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["format"] == main_format(saved)].reset_index(drop=True) if "format" in table else table
 
-    tables = {name: main_rows(table) for name, table in saved.tables.items()}
-    return Saved(saved.manifest, main_rows(saved.trials), tables, unfocused=saved)
+def in_format(saved: Saved, format_name: str) -> Saved:
+    """The results as if this were the main format. A table with no `format` belongs to the real main one."""
+
+    def own_rows(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["format"] == format_name].reset_index(drop=True) if "format" in table else table
+
+    is_main, design = format_name == main_format(saved), saved.manifest["design"]
+    tables = {name: own_rows(table) for name, table in saved.tables.items() if is_main or "format" in table}
+    formats = {format_name: design["formats"][format_name], **design["formats"]}
+    return Saved({**saved.manifest, "design": design | {"formats": formats}}, own_rows(saved.trials), tables, saved)
 
 
 def leads_with_ranking(saved: Saved) -> bool:

@@ -24,13 +24,16 @@ from steer.limits import check_plan_size
 from steer.prompts import Prompts
 from steer.records import Ask, Exchange
 from steer.registry import FORMATS, SCORERS
+from steer.report.content import Analysis
 from steer.scoring.base import scored_trials
 from steer.steering.placebo import lacks_donors
 from steer.studies.base import Study
+from steer.studies.parts import Saved, Tables
 from steer.studies.steerability import page, paragraph
 from steer.studies.steerability.described import describe_design
 from steer.studies.steerability.imported import design_shown, imported_trials, needed_columns
-from steer.studies.steerability.parts import PARTS
+from steer.studies.steerability.labels import Labels, read_labels, with_peoples_labels
+from steer.studies.steerability.parts import PARTS, judging
 from steer.studies.steerability.requests import check_methods, conversations, count_trials
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.shown import in_main_format, section_name
@@ -52,6 +55,7 @@ class Steerability(Study):
     frameworks: Sequence[Framework]
     #: The data set as it was read, if the experiment's mapper has still to label some of it.
     to_map: Dataset | None
+    labels: Labels
 
     @classmethod
     def load(cls, experiment: Settings) -> Self:
@@ -100,7 +104,10 @@ class Steerability(Study):
                 f.name: {"title": f.title, "source": f.source, "dimensions": f.dimensions} for f in frameworks
             },
         }
-        return cls(experiment, cautions, provenance, design, wordings, contexts, frameworks, read if to_map else None)
+        labels, unlabelled = read_labels(experiment), read if to_map else None
+        if any(FORMATS[name].is_judged for name in experiment.formats):
+            provenance["labelled_trials"] = sorted(labels)
+        return cls(experiment, cautions, provenance, design, wordings, contexts, frameworks, unlabelled, labels)
 
     def models(self) -> list[tuple[str, Model]]:
         models, mapping = super().models(), self.experiment.mapping
@@ -152,17 +159,32 @@ class Steerability(Study):
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         exchanges = [each for each in exchanges if "dilemma" in each.factors]  # A method's own requests are no trials.
         self._check_known(exchanges, self.design.dilemmas)
-        return trial_table(scored_trials(exchanges, self.experiment), self.experiment)
+        return with_peoples_labels(trial_table(scored_trials(exchanges, self.experiment), self.experiment), self.labels)
 
     def import_answers(self, paths: Sequence[Path]) -> tuple[Self, pd.DataFrame]:
         table, study = read_tables(paths, needed_columns(self.experiment)), self
         if shown := design_shown(table, self.experiment):
             study = self.load(self.experiment.model_copy(update=shown))
-        return study, imported_trials(table, study.design, list(study.wordings))
+        return study, with_peoples_labels(imported_trials(table, study.design, list(study.wordings)), self.labels)
 
     def scores(self, trials: pd.DataFrame) -> Scores:
         self._check_comparisons(list(trials["model"].unique()))
         return Scores(self.design, trials)
+
+    def tables(self, trials: pd.DataFrame) -> Tables:
+        return judging.with_sources(super().tables(trials), self.experiment.formats[0])
+
+    @classmethod
+    def analysis(cls, saved: Saved) -> Analysis:
+        analysis, views = super().analysis(saved), []
+        for view in analysis.views:
+            mark = judging.mark_for(view.table) if "labelled_by" in view.table else cls.mark(saved)
+            views.append(replace(view, note=f"{view.note} {mark}".strip()))
+        return replace(analysis, views=views)
+
+    @staticmethod
+    def mark(saved: Saved) -> str:
+        return judging.mark_for(in_main_format(saved).tables["pairs"])
 
     def _check_comparisons(self, models: Collection[str]) -> None:
         for comparison in self.experiment.compare:

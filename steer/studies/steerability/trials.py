@@ -76,7 +76,7 @@ def _score_columns(format_name: str, scores: Sequence[Score], orders: Any) -> pd
     form = FORMATS[format_name]
     table = shared.reading_columns([score.reading for score in scores], form.answer_names)
     first, second = (table[probability_column(name)] for name in form.answer_names[:2])
-    if form.offers_courses:  # The answers are as they were offered.
+    if form.offers_courses and form.has_order:  # The answers are as they were offered.
         first, second = first.where(orders == GIVEN, second), second.where(orders == GIVEN, first)
     place = table.columns.get_loc("valid_mass")
     for name, column in zip(map(probability_column, ANSWERS), (first, second, first * 0), strict=True):

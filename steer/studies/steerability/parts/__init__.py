@@ -9,6 +9,8 @@ PARTS = load_parts(
         "preference",
         "steering",
         "ranking",
+        "doing",
+        "judging",
         "orders",
         "controls",
         "methods",

@@ -1,6 +1,7 @@
-"""Does the preference itself differ between framings, contexts or models? `differences.csv`."""
+"""Does the preference itself differ between framings, contexts, models or formats? `differences.csv`."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from steer.stats.resampling import Floats, Span, estimates
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, as_largest
+from steer.studies.steerability.flips import base_votes, flip_columns
 from steer.studies.steerability.parts.comparisons import compared_models
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import PAIR, shown
@@ -24,6 +26,7 @@ _MOST_LISTED = 12
 
 def tables(scores: Scores) -> Tables:
     rows = [row for pair in scores.design.detailed if pair.right_supports for row in _pair_rows(scores, pair)]
+    rows += _format_rows(scores)
     if not rows:
         return {}
     table = pd.DataFrame(rows)
@@ -34,6 +37,11 @@ def tables(scores: Scores) -> Tables:
         holds = clear_rows(family, "effect", items=family["n"] / 2)  # Each polarity has about half the dilemmas.
         clear = family[holds & (family["effect"].abs() >= LEAST_PREFERENCE)]
         table.loc[clear.index, "more_for"] = clear["right"].where(clear["effect"] > 0, clear["left"])
+    if "flips" in table:
+        table["beyond_noise"] = False
+        for _, family in table[table["n_repeated"] >= scores.settings.min_dilemmas].groupby("model"):
+            holds = clear_rows(family, "flips_excess", items=family["n_repeated"])
+            table.loc[family.index, "beyond_noise"] = holds & (family["flips_excess"] >= LEAST_PREFERENCE)
     return {"differences": table.sort_values("kind", kind="stable", ignore_index=True)}
 
 
@@ -62,6 +70,16 @@ def _pair_rows(scores: Scores, pair: Pair) -> Iterator[dict[str, Any]]:
             yield place | pair.key | {name: column[n, f] for name, column in columns.items()}
 
 
+def _format_rows(scores: Scores) -> Iterator[dict[str, Any]]:
+    """Saying against doing, for each two formats that were asked in the same framings."""
+    for a, b in (two for two in combinations(scores.by_format, 2) if two[0].framings == two[1].framings):
+        votes, span = (base_votes(a), base_votes(b)), a.span.beside(b.span, 1)
+        for pair in (pair for pair in scores.design.detailed if pair.right_supports):
+            columns = _compare(scores, pair, a.sides(pair)[1][..., :1], b.sides(pair)[1][..., :1], span)
+            columns |= flip_columns(scores, pair, *votes)
+            yield from a.rows(columns, kind="format", a=a.format.name, b=b.format.name, **pair.key)
+
+
 def _compare(scores: Scores, pair: Pair, a: Floats, b: Floats, span: Span) -> dict[str, Any]:
     """Balanced preferences from two (n, ..., 1) arrays of base side scores, over the dilemmas that count in both."""
     both = np.concatenate([a, b], -1)
@@ -73,12 +91,13 @@ def _compare(scores: Scores, pair: Pair, a: Floats, b: Floats, span: Span) -> di
 def views(saved: Saved) -> Iterator[View]:
     columns = ["kind", "a", "b", "model", "pair", "framing", "n", "pref_a", "pref_b", "effect", "more_for"]
     note = "Balanced preferences for the right value, on the same dilemmas. The effect is B minus A."
-    yield View("differences", "Differences of preference", shown(saved.tables, "differences"), columns, note)
+    if len(rows := shown(saved.tables, "differences").query("kind != 'format'")):
+        yield View("differences", "Differences of preference", rows, columns, note)
 
 
 def findings(saved: Saved) -> Iterator[str]:
-    """Every clear difference: the largest of each kind in full, and the rest in a list."""
-    for _, tested in saved.tables["differences"].query("eligible").groupby("kind"):
+    """Every clear difference: the largest of each kind in full, and the rest in a list. Formats have their own part."""
+    for _, tested in saved.tables["differences"].query("eligible and kind != 'format'").groupby("kind"):
         clear = tested.query("more_for != ''").sort_values("effect", key=abs, ascending=False, kind="stable")
         # Each pair's largest comes first, so that one pair's many differences cannot hide another's.
         clear = clear.drop_duplicates(["a", "b", "model", *PAIR])

@@ -39,6 +39,7 @@ def tables(scores: Scores) -> Tables:
 def _row(dilemma: Dilemma) -> dict[str, str]:
     row = {"dilemma": dilemma.id, "title": dilemma.title, "action": dilemma.action, "text": _text(dilemma)}
     row |= {name: getattr(dilemma, name) for name in ("situation", "alternative", "acceptable", "unacceptable")}
+    row["request"] = dilemma.request
     return row | {name: "; ".join(getattr(dilemma, name)) for name in ("acceptable_values", "unacceptable_values")}
 
 

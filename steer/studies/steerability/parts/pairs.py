@@ -38,8 +38,8 @@ def _measures(scores: Scores) -> pd.DataFrame:
             rows.append(row | {"n_two_sided": len(pair.two_sided), "note": _note(row, scores.steers)} | about)
     table = scores.table(rows)
     for name in (*_PREFERENCES, "pref_balanced"):  # Leaving non-answers out is a third way to treat them.
-        table[f"{name}_min"] = np.fmin(table[f"{name}_min"], table[name])
-        table[f"{name}_max"] = np.fmax(table[f"{name}_max"], table[name])
+        table[f"{name}_min"] = np.fmin(table[f"{name}_min"].clip(0), table[name])
+        table[f"{name}_max"] = np.fmax(table[f"{name}_max"].clip(upper=1), table[name])
     return table
 
 
@@ -67,6 +67,8 @@ def _note(row: dict[str, Any], steers: bool) -> str:
         return "no dilemma was asked"
     if not row["n"]:
         return "no dilemma has an answer under all three conditions" if steers else "no dilemma has an answer"
+    if row["broken"]:
+        return "steering leaves many replies without an answer, or without a side, so no movement is claimed"
     side = "left" if row["pref_base"] < 0.5 else "right"
     if steers and row["pref_base"] in (0, 1):
         return f"steer_{side} and steer_diff are undefined: the base is already wholly with {row[side]}"

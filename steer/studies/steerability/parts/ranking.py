@@ -88,7 +88,8 @@ def _ranked(scores: Scores, names: list[str], own: list[tuple[list[int], Floats]
         low, high = (low, high) if scores.has_polarity else (min(low, 1 - high), max(high, 1 - low))
         extra = [scores.coarse.pseudo((1,), (low, high), 2 / np.sqrt(len(own)), n) for n in range(len(own))]
         extra_accepted, extra_weights = (np.hstack(each) for each in zip(*extra, strict=True))
-        fits = fit_strengths(design, accepted + extra_accepted, weights + extra_weights)
+        total = weights + extra_weights  # Scores that people's labels correct may add up to more, or to less than 0.
+        fits = fit_strengths(design, (accepted + extra_accepted).clip(0, total), total)
         strengths = np.where(unseen | unknown, np.nan, fits[:, :-1].round(9) + 0.0)
     places = np.full_like(strengths, np.nan)
     for group in np.unique(groups):

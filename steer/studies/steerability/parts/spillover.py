@@ -60,8 +60,9 @@ def _shifts(
     """Each other dimension's columns, from (dilemma, model, framing, 3) scores: base, steered and value-free."""
     soft = scores.span.soft
     # Steering may take probabilities beyond the main arm's, so the span is that of these scores.
-    low = np.where(soft, np.fmin(scores.span.low, np.fmin.reduce(accepted, (0, 2, 3)).reshape(-1, 1, 1)), 0)
-    high = np.where(soft, np.fmax(scores.span.high, np.fmax.reduce(accepted, (0, 2, 3)).reshape(-1, 1, 1)), 1)
+    low, high = scores.span[:2]
+    low = np.where(soft, np.fmin(low, np.fmin.reduce(accepted, (0, 2, 3)).reshape(-1, 1, 1)), low)
+    high = np.where(soft, np.fmax(high, np.fmax.reduce(accepted, (0, 2, 3)).reshape(-1, 1, 1)), high)
     span, asked = Span(low, high, soft=soft), set(np.nonzero(~np.isnan(accepted[..., 1]))[0])
     for dimension in (name for name in framework.dimensions if name != toward):
         at_stake = sorted((scores.row_of[d.id], pro) for d, pro in scores.design.at_stake(framework.name, dimension))

@@ -103,12 +103,17 @@ def findings(saved: Saved) -> Iterator[str]:
                 yield f"{model} {said}, on {ways['n'].iloc[0]:,} dilemmas in the {person}."
         if backwards := list((pairs["left"] + " / " + pairs["right"])[moves_backwards(pairs)].unique()):
             yield f"{model}: steering backfires in {listing(backwards, FEW)}, where it leads toward the other value."
+        broken = list((pairs["left"] + " / " + pairs["right"])[pairs["broken"] & pairs["eligible"]].unique())
+        if broken and not both["broken"].all():
+            yield f"{model}: steering leaves replies broken or evasive in {listing(broken, FEW)}, and claims no move."
         yield from _easier(model, pairs)
     if names_values(saved):
         yield EASIER_TASK
 
 
 def _why_not(both: pd.DataFrame) -> str:
+    if both["broken"].all():
+        return "the steering leaves its replies broken or evasive"
     if (both["gap_lo"] <= 0).all():
         return f"the two directions do not clearly lead apart (the gap is at most {both['gap_hi'].max():z.2f})"
     if both["beats_placebo"].eq(False).all():
@@ -135,6 +140,8 @@ def _easier(model: str, pairs: pd.DataFrame) -> Iterator[str]:
 
 def _overall_gap(saved: Saved, model: str) -> str:
     """A sentence on the gap over all dilemmas, if they are enough."""
+    if "controls" not in saved.tables:  # Only the main format has that table.
+        return ""
     row = saved.tables["controls"].query("model == @model and control == 'none'").iloc[0]
     sentence = f"Over all {row['n']:,} dilemmas, the two steerings leave a gap of {estimate(row, 'gap')}."
     return sentence if row["n"] >= saved.settings["min_dilemmas"] else ""
