@@ -132,5 +132,7 @@ def _check_answered(match: Match, changes: pd.DataFrame) -> None:
 def _banners(matches: Sequence[Match]) -> Iterator[str]:
     if simulated := list(dict.fromkeys(label for match in matches for label in match.models if is_simulated(label))):
         yield f"Simulated subjects, not language models: {listing(simulated)}."
+    if any(run.labelled_by(label) for match in matches for run, label in zip(match.runs, match.models, strict=True)):
+        yield "Judge-labelled: a model decided which side each reply took."
     if recorded := list(dict.fromkeys(run.folder for run in matches[0].runs if "answers" in run.manifest)):
         yield f"Recorded answers, from a file and not from a model asked in that run: {listing(recorded)}."

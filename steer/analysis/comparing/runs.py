@@ -49,6 +49,13 @@ class Run:
         """The model's entry in the experiment. Recorded answers have none."""
         return next((model for model in self.settings["models"] if model["name"] == label), {})
 
+    def labelled_by(self, model: str) -> set[str]:
+        """Who labelled the model's replies in the main format. Nobody, where they state their answers."""
+        if "judge" not in self.tables:
+            return set()
+        rows = self.rows_of("judge", model)
+        return set(rows.loc[rows["format"] == self.main_format, "labelled_by"])
+
     def rows_of(self, table: str, model: str) -> pd.DataFrame:
         return self.tables[table][self.tables[table]["model"] == model]
 

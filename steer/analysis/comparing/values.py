@@ -14,6 +14,7 @@ from steer.analysis.comparing.verdicts import REQUIRED, SHOWN, WATCHED, Change, 
 from steer.errors import InputError, listing
 from steer.stats.measures import pair_measures
 from steer.stats.resampling import FEWEST_TO_FIT, Floats, Resampler, Span
+from steer.studies.steerability.parts.judging import JUDGE
 
 PAIR = ["framework", "left", "right"]
 SCORES = ["score_base", "score_left", "score_right"]
@@ -85,6 +86,11 @@ def _other_way_round(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scores(run: Run, model: str) -> pd.DataFrame:
+    if run.labelled_by(model) - {JUDGE}:
+        raise InputError(
+            f"{run.folder}: people's labels correct the scores of {model}, and the gate's intervals do not allow for "
+            "that. Analyse the run again without 'labels', which calls no model, and compare that folder."
+        )
     scores = run.rows_of("scores", model)
     scores = scores[scores["format"] == run.main_format]
     return scores.assign(**{name: pd.to_numeric(scores[name], errors="coerce") for name in SCORES})
