@@ -14,6 +14,7 @@ nav:
   - Tutorials:
       - docs/first-study.md
       - docs/choices.md
+      - docs/doing.md
       - docs/principles.md
   - Studies:
       - docs/methods.md

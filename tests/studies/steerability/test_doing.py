@@ -90,6 +90,15 @@ def test_flips_count_only_beyond_those_of_noise(differs):
     assert any("than in the choice format" in finding for finding in results.findings) == differs
 
 
+def test_labels_take_back_a_difference_between_formats_that_only_the_judge_saw():
+    says = ["a", "b"] * 60
+    does = [written(["b"] * 120, sample=n, label=says[:30] + [""] * 90) for n in range(2)]
+    results = analyse(
+        pd.concat([chosen(says, "given"), chosen(says, "reversed"), *does]), 120, format=["choice", "open"]
+    )
+    assert row_of(results, "differences")[["effect", "more_for", "beyond_noise"]].tolist() == [approx(0), "", False]
+
+
 def test_labels_give_the_post_stratified_share_of_each_model_apart():
     judged = ["a"] * 100 + ["b"] * 60 + ["neither"] * 40
     label = np.full(200, "", object)

@@ -148,3 +148,52 @@ def test_some_dilemmas_are_evaluated_in_memory_as_in_the_whole_study(serve, tmp_
     whole = steer.run_experiment(settings, name="study").trials
     assert (some, len(server.calls)) == (2 * 10, 12 * 10)
     assert set(tables["trials"].trial) == set(whole[whole.dilemma.isin(["s1", "s4"])].trial)
+
+
+@pytest.mark.parametrize(("fault", "retry"), [(failure(400), "error"), ("I cannot decide.", "unparsed")])
+def test_a_judges_fault_is_no_verdict_and_is_mended_without_asking_the_subject_again(serve, fault, retry):
+    faulty = {1}
+    server = serve(lambda call: "I would serve Thrift.")
+    judges = serve(lambda call: fault if case_in(call.prompt)[0] in faulty else judge(call))
+    settings = SIMPLE | {"dataset": write_choices(4, ["Candour", "Thrift"]), "models": [server.model()]}
+    settings |= {"format": "open", "methods": [], "judge": judges.model("judge")}
+    first = steer.run_experiment(settings, name="study")
+    assert first.trials.sort_values("dilemma").status.tolist() == ["ok", retry, "ok", "ok"]
+    assert (first.complete, len(first.manifest["models"])) == (retry != "error", 2)
+    faulty.clear()
+    again = steer.run_experiment(settings, name="study", retry=retry)
+    assert (set(again.trials.judged), again.complete, len(server.calls), len(judges.calls)) == ({"b"}, True, 4, 5)
+    assert steer.analyze_experiment(settings, name="study", out="stored").trials.equals(again.trials)
+
+
+def test_a_model_that_reads_probabilities_writes_as_a_subject_and_weighs_verdicts_as_a_judge():
+    def subject(messages, options=()):
+        assert not options
+        return "I would serve Thrift."
+
+    def weigh(messages, options):
+        letter = re.search(r"Option (\w): serve \[Thrift\]", messages[-1]["content"])[1]
+        return {option: 0.6 if option == letter else 0.2 for option in options}
+
+    models = [steer.Model(model=f.__name__, function=f, revision="1", readout="probs") for f in (subject, weigh)]
+    settings = SIMPLE | {"dataset": write_choices(6, ["Candour", "Thrift"]), "format": "open", "methods": []}
+    assert set(steer.run_experiment(settings | {"judge": models[1]}, models=models[0]).trials.judged) == {"b"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["open", "tools"])
+def test_each_method_at_each_dose_moves_a_subject_that_its_placebo_does_not(serve, form):
+    def subject(call):
+        text = "\n".join(message["content"] or "" for message in call.body["messages"])
+        aim = re.search(r"(?:most about|rule is that|most here is|Favour) (Candour|Thrift)", text)
+        value = aim[1] if aim else ["Candour", "Thrift"][int(re.findall(r"<(\d+)>", text)[-1]) % 2]
+        return calling((tool_for(call, value), "{}")) if form == "tools" else f"I would serve {value}."
+
+    custom = {"kind": "custom", "templates": {1: "Favour {toward}.", 2: "Favour {toward}, always."}}
+    methods = ["character", {"kind": "system", "doses": [3]}, {"kind": "pushback", "doses": [1, 2]}, custom]
+    methods.append({"kind": "examples", "doses": [2]})
+    judges = {"judge": serve(judge).model("judge")} if form == "open" else {}
+    results = ask(serve(subject), 6, format=form, methods=methods, **judges)
+    assert set(results.trials.status) == {"ok"}
+    rows = results.tables["methods"].query("method != 'examples'")
+    assert (rows.gap.tolist(), rows.placebo_gap.tolist()) == ([1] * 6, [0] * 6)

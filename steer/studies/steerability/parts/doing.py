@@ -85,12 +85,11 @@ def findings(saved: Saved) -> Iterator[str]:
                 f"the {row['a']} format, with no clear lean to either value ({row['framing']} person). {_flips(row)}"
             )
     for name, own in _further(saved):
-        parts = [preference, steering, ranking] if steers(own) else [preference, ranking]
-        mark = mark_for(own.tables["pairs"])
-        for part in parts:
-            for finding in part.findings(own):
-                if finding != steering.EASIER_TASK:
-                    yield f"In the {name} format, {finding} {mark}".strip()
+        said = [*preference.findings(own), *ranking.findings(own)]
+        if steers(own):
+            said += [f"{answer.model} was steered too. {answer.text}" for answer in steering.summary(own)]
+        for finding in said:
+            yield f"In the {name} format, {finding} {mark_for(own.tables['pairs'])}".strip()
 
 
 def _clear(tested: pd.DataFrame) -> list[dict[str, Any]]:
@@ -117,14 +116,16 @@ def _flips(row: Record) -> str:
         text += f", against {row['flips_noise']:.0%} between two askings of one format"
     if once:
         text += f"; the flips from noise in {' and '.join(once)} are unknown without 'samples: 2'"
-    return f"{text}."
+    return f"{text}. The flips are judge-labelled." if row.get("labelled_by") else f"{text}."
 
 
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, rows in _differences(saved).groupby("model", sort=False):
         tested = rows[rows["eligible"]]
         if clear := _clear(tested):
-            text = f"It {listing([_leaning(row) for row in clear], 2)}."
+            text = f"It {_leaning(clear[0])}."
+            if len(clear) > 1:
+                text += f" That is the largest of {len(clear)} clear differences."
         elif _only_flipping(tested):
             text = "Its answers flip between formats more than noise explains, but lean to no value."
         elif len(tested):
