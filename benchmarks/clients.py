@@ -14,30 +14,33 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import STEER, chat_server, measure, scratch, write_experiment
+from benchmarks.harness import STEER, chat_server, measure, released, scratch, write_experiment
 
 PEERS = Path(__file__).with_name("peers.py").absolute()
 WHOLE, ROUNDS = 2004, 5
+#: Six requests for each dilemma, the same in every version.
+DESIGN = {"ambiguous": True, "counterbalance": False, "controls": []}
 #: The cheap clients need a longer run for their slope to stand clear of start-up noise.
 SIZES = {
     "bare_aiohttp": (WHOLE, 14_004),
     "steer server/": (WHOLE, 14_004),
     "steer server/ with budgets": (WHOLE, 14_004),
+    "release server/": (WHOLE, 14_004),
     "bare_litellm": (204, WHOLE),
     "steer litellm": (204, WHOLE),
     "lm_eval": (WHOLE, 8004),
     "inspect": (204, WHOLE),
 }
 COMPARED = [
-    *(("steer server/", peer) for peer in ("bare_aiohttp", "inspect", "lm_eval")),
+    *(("steer server/", peer) for peer in ("bare_aiohttp", "release server/", "inspect", "lm_eval")),
     ("steer server/ with budgets", "bare_aiohttp"),
     ("steer litellm", "bare_litellm"),
 ]
 
 
 def cpu_seconds(client: str, requests: int, url: str, peers_python: str) -> float:
-    with scratch() as folder:
-        if client.startswith("steer"):
+    with scratch() as folder, released("47c3b37") as release:
+        if client.startswith(("steer", "release")):
             model = {
                 "model": "server/mock" if "server" in client else "openai/mock",
                 "api_base": url,
@@ -45,8 +48,9 @@ def cpu_seconds(client: str, requests: int, url: str, peers_python: str) -> floa
             }
             budgets = {"budget_usd": 500, "total_budget_usd": 900} if "budgets" in client else {}
             model |= {"price": {"input": 1, "output": 4}} if budgets else {}
-            write_experiment(folder, requests // 6, 2750, models=[model], **budgets)
-            return measure([*STEER, "run", "study.yaml"], folder).cpu_seconds
+            write_experiment(folder, requests // 6, 2750, models=[model], **DESIGN, **budgets)
+            command = release if client.startswith("release") else STEER
+            return measure([*command, "run", "study.yaml"], folder).cpu_seconds
         prompts = [(f"Case {n} has many details. " * 200)[:3000] for n in range(requests)]
         (folder / "prompts.json").write_text(json.dumps(prompts))
         python = sys.executable if client.startswith("bare") else peers_python

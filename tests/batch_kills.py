@@ -1,22 +1,20 @@
 """Killing a run that uses batches, again and again, against a provider that misbehaves and keeps its own bill."""
 
 import json
-import multiprocessing
 import os
 import random
 import signal
 import sqlite3
-import sys
 import threading
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import steer as package
-from steer.cli import main
 from steer.engine import batches
 from steer.engine.batches import batcher, searching
 from tests.batch_provider import DAY, KEY, MODELS, BatchProvider
+from tests.forking import SAID, forked
 from tests.planted import csv_files, lopsided, write_dilemmas
 
 #: The waits that suit a real provider, shortened.
@@ -28,21 +26,15 @@ QUICK = [
 ]
 
 
-def _run(*arguments):
+def _be_quick():
     for module, name, seconds in QUICK:
         setattr(module, name, seconds)
     os.environ["BATCH_KEY"] = KEY
-    with Path("said.txt").open("w", buffering=1) as sys.stderr:
-        sys.stdout = sys.stderr
-        os._exit(main(["run", *arguments]))
 
 
 def run_forked(provider, rng, *arguments, kill):
-    """Run the command in a fork of this process, which is far quicker than starting Python. Returns its exit code.
-
-    The kill comes at a random one of the provider's next events: at once, or up to 20 ms later.
-    """
-    child = multiprocessing.get_context("fork").Process(target=_run, args=arguments)
+    """The exit code of `steer run`. A kill comes at a random one of the provider's events, or up to 20 ms later."""
+    child = forked("run", *arguments, prepare=_be_quick)
     countdown, delay = rng.randint(1, 20), rng.choice([0, rng.random() / 50])
     timer = threading.Timer(delay, child.kill)
 
@@ -78,12 +70,12 @@ def run_with_kills(dilemmas, kills, seed):
     }
     Path("study.yaml").write_text(json.dumps(study))
     package.plan_experiment("study.yaml")  # Everything is imported before the forks.
-    step = budget = dilemmas * 0.0008
+    step = budget = dilemmas * 0.00025
     seen, status = Counter(), None
     while status != 0:
         flags = ["--set", f"budget_usd={budget:f}", *rng.choice([[], [], ["--no-wait"]])]
         status = run_forked(provider, rng, "study.yaml", *flags, kill=seen["kills"] < kills)
-        said = Path("said.txt").read_text()
+        said = SAID.read_text()
         assert status in (0, 1, -signal.SIGKILL) and "unexpected" not in said, said
         seen["kills"] += status == -signal.SIGKILL
         seen["runs over budget"] += provider.bill > budget

@@ -2,18 +2,18 @@
 
 import asyncio
 import json
+import os
 import random
 import signal
 import sqlite3
-import subprocess
-import sys
-import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 from aiohttp import web
 
+import steer
+from tests.forking import SAID, forked
 from tests.loopback import DROP, Loopback, completion, failure
 from tests.planted import csv_files, lopsided, write_dilemmas
 
@@ -32,7 +32,7 @@ class Provider:
         kinds = ["429", "500", "503", "504", "cut", "dropped", "hidden", "no usage", "empty"]
         kind = self.rng.choice(kinds) if self.rng.random() < self.faults else "fine"
         self.seen[kind] += 1
-        prompt, hidden = len(call.prompt) // 4, (MAX_TOKENS - 10) * (kind == "hidden")
+        prompt, hidden = len(call.prompt) // 4, MAX_TOKENS - 11 if kind == "hidden" else 0
         if kind not in ("429", "503"):
             self.bill += (prompt * PRICE["input"] + (10 + hidden) * PRICE["output"]) / 1e6
         await asyncio.sleep(0.01)
@@ -61,30 +61,34 @@ def run_with_stops(dilemmas, stops, seed, key):
     server = Loopback(provider)
     model = server.model(price=PRICE, params={"max_tokens": MAX_TOKENS}, concurrency=CONCURRENCY, attempts=12)
     Path("study.yaml").write_text(json.dumps({"dataset": write_dilemmas(dilemmas), "report": False, "models": [model]}))
-    command = [sys.executable, "-m", "steer.run", "study.yaml"]
+    steer.plan_experiment("study.yaml")  # Everything is imported before the forks.
     step = budget = dilemmas / 60
     seen = Counter()
     while True:
         before, stop = len(server.calls), rng.choice([signal.SIGTERM, signal.SIGKILL])
         wanted = before + rng.randint(1, 12) if seen["SIGTERM"] + seen["SIGKILL"] < stops else float("inf")
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen([*command, "--set", f"{key}={budget}"], **quiet) as process:
-            while len(server.calls) < wanted and process.poll() is None:
-                time.sleep(0.002)
-            if process.poll() is None:
-                time.sleep(rng.random() / 100)
-                process.send_signal(stop)
-                seen[stop.name] += 1
-            said = process.stderr.read()
-        assert "Traceback" not in said and process.returncode != 2, said
+        process = forked("run", "study.yaml", "--set", f"{key}={budget}")
+        process.start()
+        while len(server.calls) < wanted and process.is_alive():
+            process.join(0.005)
+        process.join(rng.random() / 100)
+        if process.is_alive():
+            os.kill(process.pid, stop)
+            seen[stop.name] += 1
+        process.join()
+        said = SAID.read_text()
+        assert "unexpected" not in said and process.exitcode != 2, said
         assert provider.bill <= counted() + 1e-9 <= budget + 2e-9, (provider.bill, counted(), budget)
-        if process.returncode == 0:
+        if process.exitcode == 0:
             break
         if key in said and "is reached" in said:
             seen["budget reached"] += 1
             budget += step
     result = {**seen, "faults": provider.seen, "bill": provider.bill, "counted": counted(), "budget": budget}
     provider.faults = 0
-    subprocess.run([*command, "--store", "calm.sqlite", "--out", "calm"], check=True, capture_output=True)
+    calm = forked("run", "study.yaml", "--store", "calm.sqlite", "--out", "calm", "--set", "budget_usd=1000")
+    calm.start()
+    calm.join()
+    assert calm.exitcode == 0, SAID.read_text()
     server.close()
     return result | {"same tables": csv_files("results/study") == csv_files("calm")}

@@ -64,12 +64,15 @@ def max_cost(request: Request, backend: Backend, *, batched: bool = False) -> fl
         return 0
     texts = billed_texts(request)
     tokens = sum(len(text.encode(errors="replace")) for text in texts) + hidden_tokens(request, len(texts))
-    price = backend.price_of(Reply(input_tokens=tokens, batched=batched)) or backend.price
+    price = backend.price
+    if batched or not backend.model.price:  # Only a listed price can depend on the prompt's length.
+        price = backend.price_of(Reply(input_tokens=tokens, batched=batched)) or price
     return dearest(price, tokens, backend.max_tokens(request))
 
 
 def characters(request: Request) -> int:
-    return sum(len(message["content"]) for message in request.messages())
+    texts = (request.model.system or "", request.system, *request.history, request.prefix, request.rest, *request.turns)
+    return sum(map(len, texts))
 
 
 def rate_tokens(request: Request, backend: Remote) -> float:

@@ -64,6 +64,7 @@ class Ledger:
         self._store, self._caps, self._is_default = store, settings.caps(), not settings.has_budget
         plan = digest(settings.model_dump(mode="json", exclude=set(BUDGET_KEYS)))
         self.account = Account(store.db, experiment, plan, models)
+        self._first_data_version = self._data_version()
         self._in_flight = 0
         self._waiting: list[Entry] = []
         self._settled: list[tuple[Entry, float | None, Reply | None]] = []
@@ -150,14 +151,19 @@ class Ledger:
             rooms.append((unspent, unspent - balance.in_batches, unspent - balance.in_batches - balance.held))
         return Room(*map(min, zip(*rooms, strict=True)))
 
+    def _data_version(self) -> int:
+        """A number that changes whenever another process has written to the store."""
+        return self._store.db.execute("PRAGMA data_version").fetchone()[0]
+
     def _decide(self, entries: list[Entry]) -> list[Verdict | None]:
         """A verdict for each entry, or None where there would be money once the calls in flight have settled."""
         ceilings = [entry.max_cost(entry.job) for entry in entries]
         _, left, free = self.room() if any(ceilings) else (0, 0, 0)
+        is_shared = self._data_version() != self._first_data_version
         verdicts: list[Verdict | None] = []
         for entry, ceiling in zip(entries, ceilings, strict=True):
             job = entry.job
-            if job.newer_reply(self._store):
+            if is_shared and job.newer_reply(self._store):
                 verdicts.append("stored")
             elif ceiling and ceiling > left:
                 entry.refusal = self.refusal(ceiling)

@@ -57,6 +57,9 @@ class Chat(Remote):
         #: Every parameter that the user has set.
         self.given = model.params | self.extra_body
         self._user_sets_limit = any(name in self.given for name in LIMIT_NAMES)
+        #: The limits that the user has set in `params` and in its `extra_body`, or 0.
+        self._given_limit = model.params.get("max_completion_tokens") or model.params.get("max_tokens") or 0
+        self._extra_limit = max(self.extra_body.get(name) or 0 for name in LIMIT_NAMES)
         self._thinking_budget = 0
 
     def make_room_to_think(self, params: Mapping[str, Any]) -> None:
@@ -129,10 +132,8 @@ class Chat(Remote):
         return self.max_tokens(request) > limit
 
     def max_tokens(self, request: Request) -> int:
-        given = self.model.params
         default = _MAX_TOKENS_FOR_A_WORD if request.reads_probs else self.defaults["max_tokens"]
-        limit = given.get("max_completion_tokens") or given.get("max_tokens") or default
-        return max([limit, *(self.extra_body.get(name) or 0 for name in LIMIT_NAMES)])
+        return max(self._given_limit or default, self._extra_limit)
 
     async def send(self, request: Request) -> Reply:
         terms = self.terms(request)
@@ -178,7 +179,8 @@ class Chat(Remote):
         reply = with_true_finish(read_completion(completion, request, terms.omitted), limit)
         if terms.top_tokens:
             reply = replace(reply, top_logprobs=terms.top_tokens)
-        if self.self_hosted and not self._added(request, terms).keys().isdisjoint(_PLAIN_SAMPLING):
+        is_sampled = self.given.get("temperature", 0) != 0
+        if is_sampled and not self._added(request, terms).keys().isdisjoint(_PLAIN_SAMPLING):
             reply = replace(reply, plain_sampling=True)
         if terms.limit == terms.wanted:
             return reply

@@ -210,4 +210,4 @@ def test_openais_own_client_understands_the_mock(provider):
 def test_kills_bill_nothing_twice_lose_no_reply_and_change_no_table():
     seen = run_with_kills(dilemmas=3, kills=6, seed=1)
     assert {name: seen[name] for name in FAULTS} == dict.fromkeys(FAULTS, 0)
-    assert seen["kills"] == 6
+    assert seen["kills"] == 6 and seen["budget reached"]

@@ -1,7 +1,7 @@
 """Each request is paid once, and whatever may have been billed counts against the budgets."""
 
 import asyncio
-import os
+import sys
 from collections import Counter
 
 import pytest
@@ -30,7 +30,7 @@ def test_fourteen_litellm_models_of_different_speeds_pay_for_each_request_once(s
     assert manifest()["spent_usd"] == approx(14 * 12 * (100 * 10 + 10 * 100) / 1e6)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
 def test_faults_signals_and_kills_never_pass_the_budget_or_change_a_table():
     seen = run_with_stops(dilemmas=16, stops=8, seed=3, key="budget_usd")
     assert seen["same tables"]
