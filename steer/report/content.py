@@ -104,6 +104,14 @@ class Explorer:
     file: str = "trials.csv"
 
 
+class Text(NamedTuple):
+    """A text that is itself a result, such as a prompt. It is written to its `file`, and shown before the findings."""
+
+    file: str
+    title: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Presentation:
     """What the page shows beside an Analysis: of a study, a comparison or an audit."""
@@ -121,3 +129,4 @@ class Presentation:
     #: Where the numbers came from, beyond what the manifest tells: on the first screen, and as named facts.
     banners: Sequence[str] = ()
     provenance: Sequence[tuple[str, str]] = ()
+    texts: Sequence[Text] = ()

@@ -42,6 +42,8 @@ def write_report(
             plots = [plot for plot in presentation.plots if plot.section == section.name]
             report = markdown.section_report(section, plots, presentation.title, cautions)
             write_text(folder / presentation.section_folder / f"{section.name}.md", report)
+    for each in presentation.texts:
+        write_text(folder / each.file, f"{each.text}\n")
     if presentation.verdict:
         write_text(folder / "summary.md", markdown.summary(presentation, analysis))
     html = page.render(manifest, trials, replace(analysis, views=views), presentation, drawn)
