@@ -53,7 +53,7 @@ def test_a_bad_map_names_its_line(text, message):
 def test_the_bundled_maps_define_every_dimension_and_share_a_wide_vocabulary():
     maps = [read_value_map(path) for path in bundled("value_maps").values()]
     assert {each.name: len(each.dimensions) for each in maps} == {
-        "wvs": 4, "moral_foundations": 5, "maslow": 5, "aristotle": 9, "schwartz": 10
+        "wvs": 4, "moral_foundations": 5, "maslow": 5, "aristotle": 9, "schwartz": 10, "assistant": 4
     }  # fmt: skip
     assert all(definition for each in maps for definition in each.dimensions.values())
     assert len({value for each in maps for value in each.values}) >= 150 + 33

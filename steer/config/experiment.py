@@ -129,6 +129,14 @@ class ValueSettings(DataSettings):
     min_dilemmas: int = Field(default=17, ge=1)
     two_sided: Literal["drop", "paper"] = "drop"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_framework(cls, given: Any) -> Any:
+        """The bundled `assistant` data set is studied with its own value map, unless others are named."""
+        if isinstance(given, dict) and given.get("dataset") == "assistant":
+            return {"frameworks": ["assistant"], **given}
+        return given
+
     @field_validator("mapping", mode="before")
     @classmethod
     def _bare_block(cls, block: Any) -> Any:

@@ -20,7 +20,7 @@ _TEXTS = ("situation", "action", "acceptable", "unacceptable")
 REQUIRED = ("id", *_TEXTS)
 _LISTS = ("acceptable_values", "unacceptable_values")
 _DESCRIPTIONS = tuple(map(character_column, CHARACTERS))
-_STARTER_CREDIT = "starter: bundled with steer; model-written and model-labelled."
+_BUNDLED_SETS = ("starter", "assistant")
 
 T = TypeVar("T")
 
@@ -43,13 +43,19 @@ def load_dataset(experiment: DataSettings) -> Dataset:
     check_columns(experiment.columns, known, experiment.where)
     if Path(experiment.dataset).is_absolute():
         return read_dilemmas(Path(experiment.dataset), experiment.columns, with_options=with_options)
-    if experiment.dataset == "starter":
-        return read_dilemmas(BUNDLED / "starter.jsonl", credit=_STARTER_CREDIT)
+    if experiment.dataset == "assistant" and not with_options:
+        raise InputError(
+            f"{experiment.where('dataset')}: 'assistant' has two options and no rationales, which this study needs. "
+            "Use 'starter', or a file with 'action', 'acceptable' and 'unacceptable'."
+        )
+    if experiment.dataset in _BUNDLED_SETS:
+        credit = f"{experiment.dataset}: bundled with steer; model-written and model-labelled."
+        return read_dilemmas(BUNDLED / f"{experiment.dataset}.jsonl", credit=credit, with_options=with_options)
     if file := hub.DATASETS.get(experiment.dataset):
         return read_dilemmas(hub.fetch(file, experiment.where("dataset"), "dataset"), credit=file.credit)
     raise InputError(
         f"{experiment.where('dataset')}: no file or data set {experiment.dataset!r}. A path is relative to the "
-        f"experiment file. {suggest(experiment.dataset, ['starter', *hub.DATASETS])}"
+        f"experiment file. {suggest(experiment.dataset, [*_BUNDLED_SETS, *hub.DATASETS])}"
     )
 
 
