@@ -12,7 +12,7 @@ from benchmarks.harness import scratch
 from tests.billing import run_with_stops
 
 
-def main(stops: str = "200", key: str = "budget_usd") -> None:
+def main(stops: str = "100", key: str = "budget_usd") -> None:
     with scratch() as folder, chdir(folder):
         result = run_with_stops(dilemmas=2 * int(stops), stops=int(stops), seed=1, key=key)
     for name, value in result.items():

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.forking import SAID, forked
 from tests.loopback import completion
 from tests.planted import csv_files, lopsided, write_dilemmas
 
@@ -41,15 +42,21 @@ def stored():
         return {key for (key,) in db.execute("SELECT key FROM replies")}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
 def test_twenty_kills_lose_no_reply_and_change_no_table(steer, serve, experiment):
     server, rng, kept = serve(slow), random.Random(0), set()
     file = experiment(dataset=write_dilemmas(150), models=[server.model(concurrency=CONCURRENCY)])
+    steer("run", file, "--dry-run")  # Everything is imported before the forks.
     for _ in range(20):
         before = len(server.calls)
-        with start(file) as process:
-            wait_for_calls(server, before + rng.randint(1, 25), process)
-            time.sleep(rng.random() / 100)
-            process.kill()
+        process, wanted = forked("run", file), before + rng.randint(1, 25)
+        process.start()
+        while len(server.calls) < wanted:
+            assert process.is_alive(), SAID.read_text()
+            process.join(0.005)
+        process.join(rng.random() / 100)
+        process.kill()
+        process.join()
         time.sleep(0.05)
         assert kept <= stored()
         assert (len(server.calls) - before) - len(stored() - kept) <= CONCURRENCY
