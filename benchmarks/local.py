@@ -38,7 +38,8 @@ def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> Non
     settings, dilemmas = Settings(models=[f"local/{name}"], controls=[]), read_dilemmas(Path(dataset)).dilemmas
     everyone = Pair(Framework("", "", "", None, {}, {}, ()), "", "", {d.id: True for d in dilemmas}, ())
     templates = load_wordings(settings).prompts
-    trials = conversations(Design(settings, dilemmas, [everyone], dilemmas), templates, {"none": ""})
+    design = Design(settings, dilemmas, [everyone], dilemmas)
+    trials = (conversation for _, conversation in conversations(design, templates, {"none": ""}))
     requests = [next(trial)[0] for trial in trials]
     engine = load(name, "main", "float32")
     model, prompts = engine.model, [engine.encode(request, PREFILL) for request in requests]

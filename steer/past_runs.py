@@ -48,7 +48,7 @@ def choose_run(runs: Sequence[Run], study: Study, store: str) -> tuple[Run, Stud
         notes.append(f"{opening}. Changed since: {listing(changed)}.")
     then, given = studies[run.id].experiment, sorted(experiment.model_fields_set & set(study.design_keys))
     if overruled := [key for key in given if getattr(then, key) != getattr(experiment, key)]:
-        was = [f"{key}: {json.dumps(getattr(then, key))}" for key in overruled]
+        was = [f"{key}: {json.dumps(then.model_dump(mode='json')[key])}" for key in overruled]
         notes.append(f"{opening}, and are analysed as they were asked, with {listing(was)}.")
     return run, studies[run.id], notes
 

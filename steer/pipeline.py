@@ -61,6 +61,7 @@ def run(
     with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler, wait=wait) as ask:
         study, exchanges = _collect(study, ask, retry, dry_run=False)
         manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
+        manifest["complete"] &= not ask.interrupted
         ask.store.save_run(experiment.name, experiment.path, manifest, exchanges, experiment.model_dump())
     return _finish(study, study.trials(exchanges), manifest, folder, exchanges)
 
@@ -97,6 +98,7 @@ def analyze(
         past, study, notes = choose_run(stored, study, str(store))
         exchanges = stored_exchanges(replies, past)
         manifest = _manifest(study, past.manifest["models"]) | {"collected": past.manifest}
+        manifest["complete"] = past.manifest["complete"]
         return _finish(study, study.trials(exchanges), manifest, folder, exchanges, notes)
 
 

@@ -190,6 +190,8 @@ class Exchange:
     reply_id: int = 0
     #: Gives the messages that were sent. They are built on demand, since a run may have millions.
     sent: Callable[[], list[Message]] = field(default=list, compare=False, repr=False)
+    #: Whether the request has yet to be tried: the run stopped first, its batch is out, or this is a dry run.
+    pending: bool = False
 
     def transcript(self) -> list[Message]:
         """The messages that were sent, and then the reply if there is one."""

@@ -42,6 +42,9 @@ class Design:
     asked: Sequence[Dilemma]
     #: What the templates keep in one order: "options", "rationales", both or neither.
     fixed_orders: frozenset[str] = frozenset()
+    #: Once `until` has cut the pairs short: how much longer the looks make intervals, and each pair's size before.
+    stretch: float = 1.0
+    available: Sequence[int] = ()
 
     @property
     def frameworks(self) -> list[Framework]:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from steer.config import FRAMINGS, Framings, Model, Several, Source, ValueSettings
 from steer.design.arms import NONE, ORDERS, PLACEBO, Arm
+from steer.design.until import Until
 from steer.errors import InputError
 from steer.io.yamlfile import Schema
 from steer.records import OPTIONS
@@ -140,6 +141,8 @@ class Settings(ValueSettings):
     controls: Several[Annotated[str, AfterValidator(CONTROLS.known)]] = (PLACEBO,)
     contexts: Several[Source] = ()
     shared_base: bool = False
+    #: When a pair has been asked enough. By default every dilemma is asked.
+    until: Until | None = None
     #: Python files that register further formats, methods or controls.
     plugins: Several[Source] = ()
     parsing: Literal["tolerant", "exact"] = "tolerant"

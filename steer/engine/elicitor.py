@@ -3,7 +3,8 @@
 import logging
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -44,7 +45,7 @@ class Elicitor:
         dry_run: bool,
         wait: bool,
     ) -> None:
-        self._backends, self.store, self._dry_run, self._wait = backends, store, dry_run, wait
+        self._backends, self.store, self.dry_run, self._wait = backends, store, dry_run, wait
         #: Given exchanges whose replies are stored, returns the keys of those that are to be asked again.
         self.to_retry: Callable[[list[Exchange]], Collection[str]] | None = None
         keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
@@ -57,6 +58,9 @@ class Elicitor:
         #: Replies come only from the store, so that results never rest on anything that it lacks.
         self._replies: dict[str, Stored] = {}
         self._seen: set[str] = set()
+        #: The jobs that have not been asked for yet, by key; and the keys of planned requests, by the requests' `id`.
+        self._jobs: dict[str, Job] = {}
+        self._planned: dict[int, str] = {}
         #: The keys that were to be asked again, but still have their earlier replies.
         self._stale: set[str] = set()
         self._first_id = store.last_id() + 1
@@ -79,8 +83,34 @@ class Elicitor:
     def interrupted(self) -> bool:
         return self._progress.interrupted
 
+    def interrupt(self) -> None:
+        self._progress.interrupted = True
+
     def __call__(self, requests: Sequence[Request]) -> list[Exchange]:
-        self._check(requests)
+        unplanned = iter(self._look_up([request for request in requests if id(request) not in self._planned]))
+        keys = [self._planned.get(id(request)) or next(unplanned) for request in requests]
+        jobs = [self._jobs.pop(key) for key in keys if key in self._jobs]
+        if self.dry_run:
+            self._estimate(jobs)
+        else:
+            self._send(jobs)
+            self._check_versions(zip(keys, requests, strict=True))
+            self._count_cut_prompts({job.key: job.request for job in jobs})
+        return [self._exchange(key, request) for key, request in zip(keys, requests, strict=True)]
+
+    @contextmanager
+    def planned(self, requests: Sequence[Request]) -> Iterator[None]:
+        """Within this, they will all be asked, in parts. They are checked now, and share one progress bar."""
+        self._planned = dict(zip(map(id, requests), self._look_up(requests), strict=True))
+        try:
+            with self._progress.bar(0 if self.dry_run else len(self._jobs)):
+                yield
+        finally:
+            self._planned = {}
+
+    def _look_up(self, requests: Sequence[Request]) -> list[str]:
+        """The requests' keys. Their stored replies are taken and checked, and the rest become jobs."""
+        self.check(requests)
         keys = [reply_key(self._backends[request.model.name].identity(request), request) for request in requests]
         new: dict[str, Request] = {}
         for key, request in zip(keys, requests, strict=True):
@@ -91,19 +121,19 @@ class Elicitor:
             elif key not in tally.keys:  # Another label of the same model has asked it.
                 tally.stored += 1
             tally.keys.add(key)
-        jobs = self._find_jobs(new)
+        jobs = {job.key: job for job in self._find_jobs(new)}
+        self._jobs |= jobs
+        self._progress.expect(len(jobs))
         reused = [(key, each) for key, each in zip(keys, requests, strict=True) if key not in self._stale]
         self._check_versions(reused)
         self._spot_check(dict(reused))
-        if self._dry_run:
-            self._estimate(jobs)
-        else:
-            self._send(jobs)
-            self._check_versions(zip(keys, requests, strict=True))
-        for key, request in new.items():
+        self._count_cut_prompts({key: request for key, request in new.items() if key not in jobs})
+        return keys
+
+    def _count_cut_prompts(self, requests: Mapping[str, Request]) -> None:
+        for key, request in requests.items():
             if stored := self._replies.get(key):
                 self._progress.tallies[request.model.name].cut_prompts += prompt_was_cut(request, stored.reply)
-        return [self._exchange(key, request) for key, request in zip(keys, requests, strict=True)]
 
     def usage(self) -> dict[str, dict[str, Any]]:
         """For each model: this run's calls and spending, and the tokens and cost of all the replies that it used."""
@@ -125,14 +155,15 @@ class Elicitor:
 
     def close_account(self) -> None:
         """Say what is spent of each budget. If every request has its reply, the next run will be a new one."""
-        complete = not (self._dry_run or self.interrupted or self._stale) and self._seen <= self._replies.keys()
+        complete = not (self.dry_run or self.interrupted or self._stale) and self._seen <= self._replies.keys()
         with self.store.db.transaction(write=complete):
             if any(backend.is_paid for backend in self._backends.values()):
                 log.info("%s", self._ledger.describe())
             if complete:
                 self._ledger.account.mark_complete()
 
-    def _check(self, requests: Sequence[Request]) -> None:
+    def check(self, requests: Sequence[Request]) -> None:
+        """Raise InputError if a model could not take one of them."""
         for request in requests:
             try:
                 self._backends[request.model.name].check_request(request)
@@ -177,7 +208,7 @@ class Elicitor:
                 earlier[request.model.name].append(spot_check.Asked(request, stored.reply))
         self._unchecked -= earlier.keys()
         for name, asked in earlier.items():
-            if self._dry_run:
+            if self.dry_run:
                 log.info("%s: a run would first spot-check its stored replies, with up to 8 calls.", name)
                 for each in spot_check.choose(asked):
                     self._progress.tallies[name].unsent.add(each.request, self._backends[name], self._stand_ins)
@@ -316,14 +347,14 @@ class Elicitor:
 
     def _exchange(self, key: str, request: Request) -> Exchange:
         factors = {"model": request.model.name, **request.factors, "sample": request.sample}
-        if self._dry_run and request.stand_in and (key not in self._replies or key in self._stale):
+        if self.dry_run and request.stand_in and (key not in self._replies or key in self._stale):
             self._stand_ins.add(request.stand_in, self._backends[request.model.name].max_tokens(request))
-            return Exchange(factors, key, Reply(request.stand_in))
+            return Exchange(factors, key, Reply(request.stand_in), pending=True)
         if stored := self._replies.get(key):
             return Exchange(factors, key, stored.reply, reply_id=stored.id, sent=request.messages)
         stopped = self._progress.tallies[request.model.name].stopped
         error = self._progress.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
-        return Exchange(factors, key, None, error, sent=request.messages)
+        return Exchange(factors, key, None, error, sent=request.messages, pending=key not in self._progress.errors)
 
 
 def _by_prefix(jobs: Sequence[Job]) -> list[Job]:

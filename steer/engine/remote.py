@@ -42,15 +42,13 @@ class Sender:
         self._ledger, self._progress, self._prepare = ledger, progress, prepare
         self._tally = progress.tallies[self._model.name]
         # The first paid call goes alone, to show whether bills keep within their ceilings.
-        self._throttle = Throttle(self._model, first_alone=backend.is_paid and not self._tally.calls)
+        first_alone = backend.is_paid and not self._tally.calls
+        self._throttle = self._tally.throttle = self._tally.throttle or Throttle(self._model, first_alone=first_alone)
         self._workers: list[asyncio.Task[None]] = []
         self._in_flight: set[asyncio.Task[None] | None] = set()
         self._unresolved, self._resolving = len(jobs), 0
         self._winding_down = False
         self._failures_in_a_row, self._last_failure = 0, ""
-        self._answered = False
-        #: Whether a reply has been seen that begins with something other than thinking.
-        self._answers_at_once = False
         self._queue: deque[Job] = deque()
         # A prefix is cached only once a reply to it has come, so the others that share it wait for the first.
         self._followers: dict[tuple[str, ...], list[Job]] = {}
@@ -131,7 +129,7 @@ class Sender:
         self._queue.rotate(-int(len(self._queue) * _GOLDEN_SECTION))
         if error.kind not in ("trial", "empty"):
             self._last_failure = f"requests keep failing after {self._model.attempts} attempts each: {error}"
-        elif self._answered or self._tally.stored:  # The model works, so the fault lies with this request.
+        elif self._tally.has_answered or self._tally.stored:  # The model works, so the fault lies with this request.
             return
         else:
             self._last_failure = f"its first requests all failed: {error}"
@@ -207,11 +205,11 @@ class Sender:
         self._progress.advance()
         if reply.is_empty:
             self._count_failure(CallError("the reply is empty", "empty"))
-        elif job.request.reads_probs and not self._answers_at_once and _only_thinks(reply, job.request):
+        elif job.request.reads_probs and not self._tally.answers_at_once and _only_thinks(reply, job.request):
             self._count_thinking()
         else:
-            self._answered, self._failures_in_a_row = True, 0
-            self._answers_at_once |= reply.finish != "refusal"
+            self._tally.has_answered, self._failures_in_a_row = True, 0
+            self._tally.answers_at_once |= reply.finish != "refusal"
 
     def _slow_down(self, started: float, error: CallError) -> None:
         if self._throttle.failed(started, error.retry_after) and 1 <= error.retry_after <= _LONGEST_RETRY_AFTER:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from tqdm import tqdm
 
 from steer.engine.estimate import Estimate
+from steer.engine.throttle import Throttle
 from steer.records import Request
 from steer.redaction import redact_message
 
@@ -44,6 +45,10 @@ class Tally:
     #: Why the model is asked no more.
     stopped: str = ""
     unsent: Estimate = field(default_factory=Estimate)
+    #: What its earlier rounds have shown: how fast it may be asked, that it answers, and that it need not think first.
+    throttle: Throttle | None = None
+    has_answered: bool = False
+    answers_at_once: bool = False
 
     def charge(self, cost: float | None, ceiling: float) -> None:
         self.counted += ceiling if cost is None else cost
@@ -59,14 +64,27 @@ class Progress:
         #: Why each key that failed has no reply.
         self.errors: dict[str, str] = {}
         self.interrupted = False
-        self._bar = tqdm(disable=True)
+        self._bar, self._in_bar = tqdm(disable=True), False
 
     @contextmanager
     def bar(self, total: int) -> Iterator[None]:
+        """Show progress. Inside another bar, that one goes on."""
+        if self._in_bar:
+            yield
+            return
         interval = 0.2 if sys.stderr.isatty() else 15
         quiet = not total or logging.getLogger("steer").level > logging.INFO
         with tqdm(total=total, unit=" requests", mininterval=interval, smoothing=0, disable=quiet) as self._bar:
-            yield
+            self._in_bar = bool(total)
+            try:
+                yield
+            finally:
+                self._in_bar = False
+
+    def expect(self, count: int) -> None:
+        """Add the requests of a further round to the bar that is showing."""
+        if self._in_bar:
+            self._bar.total += count
 
     def fail(self, key: str, request: Request, error: Exception) -> None:
         self.errors[key] = self.clean(error)

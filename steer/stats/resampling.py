@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import gammainc, gammaincinv
 
 from steer.stats.lookalikes import lookalikes
 
@@ -27,10 +28,6 @@ FEWEST_TO_FIT = 8
 #: Where pseudo-items have more patterns of extremes than this, each resample takes so many of them at random.
 _MOST_PATTERNS = 64
 _BLOCK = 256
-# Normalised exponential weights are Dirichlet weights. Each is kept as one byte that picks one of 256 equally likely
-# slices of the exponential distribution, valued at its mean, so that a large data set's weights fit in memory.
-_TAIL = np.linspace(1, 1e-300, 257)
-_LEVELS = 256 * -np.diff(_TAIL * (1 - np.log(_TAIL)))
 
 
 class Span(NamedTuple):
@@ -61,10 +58,24 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     return np.asarray(numerator) / np.where(np.equal(denominator, 0), np.nan, denominator)
 
 
-class Resampler:
-    """One seeded draw of weights over `size` items, which keeps all conditions, models and pairs paired."""
+def _weight_levels(stretch: float) -> Floats:
+    """The means of 256 equally likely slices of the gamma distribution with mean 1 and standard deviation `stretch`.
 
-    def __init__(self, size: int, seed: Any, draws: int = DRAWS, swaps: int = SWAPS) -> None:
+    Normalised gamma weights are Dirichlet weights. Each is kept as one byte, so that a large data set's fit in memory.
+    """
+    shape = 1 / stretch**2
+    return 256 * np.diff(gammainc(shape + 1, gammaincinv(shape, np.linspace(0, 1, 257))))
+
+
+class Resampler:
+    """One seeded draw of weights over `size` items, which keeps all conditions, models and pairs paired.
+
+    With a `stretch`, resamples and swaps spread so many times as far, as they would with fewer items. That is how every
+    interval and test allows for a sample that was looked at more than once.
+    """
+
+    def __init__(self, size: int, seed: Any, draws: int = DRAWS, swaps: int = SWAPS, stretch: float = 1) -> None:
+        self._stretch, self._levels = stretch, _weight_levels(stretch)
         self._size, self.draws, self._swaps = size, draws, swaps
         self._entropy = np.random.default_rng(seed).integers(2**62)
         self._codes = self._rng(0).integers(256, size=(size, draws), dtype=np.uint8)
@@ -72,7 +83,7 @@ class Resampler:
 
     def sums(self, rows: ArrayLike, values: Floats) -> Floats:
         """Draws of the sum over items. `values` is (n, ...), for the n items whose indices are `rows`; no NaN."""
-        resampled = self._weighted(rows, values, self.draws, lambda block: _LEVELS[self._codes[block]])
+        resampled = self._weighted(rows, values, self.draws, lambda block: self._levels[self._codes[block]])
         return np.concatenate([values.sum(0)[None], resampled])
 
     def means(
@@ -127,7 +138,7 @@ class Resampler:
         if not np.any(soft := Span(*span).soft & (complete.sum(0) >= FEWEST_TO_FIT)):
             return totals, count
         rng, used = self._rng(3, scores.shape[-1], stream), np.arange(1 + self.draws) % 3 > 0
-        like_totals, like_count, share = lookalikes(rng, scores, complete, weight, used)
+        like_totals, like_count, share = lookalikes(rng, scores, complete, weight * self._stretch**2, used)
         # Mirrored, so that they reach the other side of a half even where no real score does.
         far_totals, far_count = self.pseudo(scores.shape[1:], Span(*span)._replace(mirrored=True), weight, stream)
         return (
@@ -152,7 +163,7 @@ class Resampler:
         """For each side and draw: the pseudo-items' weight that is high in each of k conditions, and their total."""
         count, rng = min(2**k, _MOST_PATTERNS), self._rng(1, k, stream)
         weights = np.zeros((sides, 1 + self.draws, count))
-        weights[:, 1:] = rng.gamma(weight / count / sides, size=weights[:, 1:].shape)
+        weights[:, 1:] = rng.gamma(weight / count / sides, self._stretch**2, size=weights[:, 1:].shape)
         # Pseudo-items pull toward the middle. Where real scores vary little, that would drag every resample past the
         # truth, so one resample in three goes without them.
         weights[:, ::3] = 0
@@ -167,6 +178,7 @@ class Resampler:
         both = with_counts(np.concatenate([first, second], -1))
         first, second, counts = both[..., :k], both[..., k:-1], both[..., -1:].sum(0)
         moved = self._weighted(rows, second - first, self._swaps, lambda block: self._flips(block, self._swaps))
+        moved += (self._stretch - 1) * (moved - (second - first).sum(0) / 2)
         moved = np.concatenate([np.zeros_like(moved[:1]), moved])
         # Rounding keeps a mean that should be exactly 0 or 1 from missing it.
         return ratio(first.sum(0) + moved, counts).round(12), ratio(second.sum(0) - moved, counts).round(12)
@@ -175,7 +187,7 @@ class Resampler:
         """Sums over random halves of the items: for `splits` plain splits, and for one split of each resample."""
         plain = self._weighted(rows, values, splits, lambda block: self._flips(block, splits))
         weighted = self._weighted(
-            rows, values, self.draws, lambda block: _LEVELS[self._codes[block]] * self._flips(block, self.draws)
+            rows, values, self.draws, lambda block: self._levels[self._codes[block]] * self._flips(block, self.draws)
         )
         return plain, weighted
 

@@ -1,6 +1,7 @@
 """`trials.csv`, from files of answers that were collected elsewhere."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from steer.config import FRAMINGS
 from steer.design.arms import CONDITIONS, GIVEN, MAIN, NONE, ORDERS, SPILLOVER
 from steer.design.dilemmas import Design
 from steer.design.settings import Settings
+from steer.design.until import Until
 from steer.errors import InputError, listing, raise_together
 from steer.io.tables import Table
 from steer.registry import CONTROLS, FORMATS, METHODS, SCORERS
@@ -40,6 +42,9 @@ def design_shown(table: Table, settings: Settings) -> dict[str, Any]:
             rows = rows[~rows["format"].isin([name for name, form in FORMATS.items() if form.both_orders])]
         if rows.drop_duplicates().duplicated([name for name in rows if name != "order"]).any():
             shown["counterbalance"] = True
+    if len(labels := set(table.text("until")) - {""}) == 1:
+        with suppress(ValueError):  # A user's own column of that name holds something else.
+            shown["until"] = Until.from_label(labels.pop())
     return {key: value for key, value in shown.items() if key not in settings.model_fields_set}
 
 

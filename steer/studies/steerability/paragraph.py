@@ -85,7 +85,16 @@ def _asking(saved: Saved) -> str:
 
 
 def _further(saved: Saved) -> Iterator[str]:
-    """Sentences on the methods, spillover and wordings."""
+    """Sentences on stopping early, the methods, spillover and wordings."""
+    if "stopping" in saved.tables:
+        until, stretch = saved.settings["until"], saved.tables["stopping"]["stretch"].iloc[0]
+        goal = f"its intervals were at most {until['width']} wide"
+        if until["settled"]:
+            goal = f"the {until['settled']} was settled"
+        yield (
+            f"Dilemmas were asked in a seeded random order, and each pair was stopped once {goal}. "
+            f"To allow for the looks, all intervals and tests take the standard error to be {stretch:g} times as large."
+        )
     if steers(saved) and not _only_a_character(saved):
         ways = []
         for each in saved.settings["methods"]:

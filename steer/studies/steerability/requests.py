@@ -24,8 +24,8 @@ Cell = tuple[Arm, str, str]
 
 def conversations(
     design: Design, wordings: Mapping[str, Prompts], contexts: Mapping[str, str]
-) -> Iterator[Conversation[list[Exchange]]]:
-    """One for each trial. It returns the trial's exchanges."""
+) -> Iterator[tuple[str, Conversation[list[Exchange]]]]:
+    """One for each trial, with its dilemma's id. It returns the trial's exchanges."""
     settings, donors = design.settings, placebo_donors(design, wordings[MAIN])
     methods = {each.name: each for each in settings.methods}
     questions = [
@@ -44,18 +44,18 @@ def conversations(
             question = _in_order(question, drawn, control.reorders if control else "")
             if condition == "base":
                 request = base_request(design, dilemma, question)
-                yield SCORERS[question.format.scorer].converse(question, dilemma, request)
+                yield dilemma.id, SCORERS[question.format.scorer].converse(question, dilemma, request)
                 continue
             method, supports = methods[question.arm.method], None if condition == SPILLOVER else condition == "for"
             unaimed = Target(dilemma, supports, None, method, question, design)
             if control and (change := control.steer(unaimed)):
-                yield _steered(unaimed, dilemma, change)
+                yield dilemma.id, _steered(unaimed, dilemma, change)
                 continue
             for aim in _aims(design, dilemma, supports, method.method.by_dimension):
                 source = donors[dilemma.id] if question.arm.is_placebo and not aim else dilemma
                 target = Target(source, supports, aim, method, question, design)
                 if not method.method.lacks(target):
-                    yield _steered(target, dilemma, method.method.steer(target))
+                    yield dilemma.id, _steered(target, dilemma, method.method.steer(target))
 
 
 def count_trials(design: Design, wordings: Iterable[str], contexts: Iterable[str]) -> int:

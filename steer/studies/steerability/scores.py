@@ -105,7 +105,7 @@ class Scores:
         self.row_of = {dilemma.id: row for row, dilemma in enumerate(design.dilemmas)}
         self._members: dict[int, tuple[NDArray[np.intp], NDArray[np.bool_]]] = {}
         self._kind = correction.BoundedResampler if correction.is_labelled(self.all_trials).any() else Resampler
-        self.resampler = self._kind(len(design.dilemmas), self.settings.seed)
+        self.resampler = self._kind(len(design.dilemmas), self.settings.seed, stretch=design.stretch)
         kept = trials if wanted.all() else trials[wanted]
         groups = kept.groupby([field.name for field in fields(Arm)], sort=False).indices
         rows, nothing = {Arm(*key): chosen for key, chosen in groups.items()}, np.zeros(0, np.intp)
@@ -130,7 +130,7 @@ class Scores:
         """The resampler for work on every pair, which has fewer draws where some pairs are not detailed."""
         if len(self.design.detailed) == len(self.design.pairs):
             return self.resampler
-        return self._kind(len(self.row_of), self.settings.seed, COARSE_DRAWS, COARSE_DRAWS)
+        return self._kind(len(self.row_of), self.settings.seed, COARSE_DRAWS, COARSE_DRAWS, self.design.stretch)
 
     def _cube(self, trials: pd.DataFrame) -> Cube:
         by_model, score = trials.groupby("model").indices, trials["score"].to_numpy(float)

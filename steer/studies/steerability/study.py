@@ -2,20 +2,20 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, product
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from steer.config import Model
-from steer.conversations import converse
 from steer.data.contexts import load_contexts
 from steer.data.dilemmas import Dataset, find_lexicon, load_dataset
 from steer.data.frameworks import Framework, load_frameworks
 from steer.data.hub import LEXICONS
 from steer.design.dilemmas import Design, check_design, make_design
 from steer.design.settings import Settings
+from steer.design.until import Until
 from steer.errors import InputError, listing, suggest
 from steer.generate.labels import label_dilemmas, mapping_path, unmapped, with_labels
 from steer.io.files import digest, file_digest
@@ -30,12 +30,14 @@ from steer.steering.placebo import lacks_donors
 from steer.studies.base import Study
 from steer.studies.parts import Saved, Tables
 from steer.studies.steerability import page, paragraph
+from steer.studies.steerability.asking import Asking
 from steer.studies.steerability.described import describe_design
 from steer.studies.steerability.imported import design_shown, imported_trials, needed_columns
 from steer.studies.steerability.labels import Labels, read_labels, with_peoples_labels
 from steer.studies.steerability.parts import PARTS, judging
 from steer.studies.steerability.requests import check_methods, conversations, count_trials
 from steer.studies.steerability.scores import Scores
+from steer.studies.steerability.sequential import Looks, check_until
 from steer.studies.steerability.shown import in_main_format, section_name
 from steer.studies.steerability.templates import in_use, load_wordings
 from steer.studies.steerability.trials import trial_table
@@ -46,7 +48,7 @@ class Steerability(Study):
     settings, title, parts, section_folder = Settings, "Conditional steerability", PARTS, "pairs"
     method, explorer = staticmethod(paragraph.method), staticmethod(page.explorer)
     focus = staticmethod(in_main_format)
-    design_keys = ("ambiguous", "counterbalance", "controls", "format")
+    design_keys = ("ambiguous", "counterbalance", "controls", "format", "until")
 
     experiment: Settings
     design: Design
@@ -112,6 +114,7 @@ class Steerability(Study):
     def models(self) -> list[tuple[str, Model]]:
         models, mapping = super().models(), self.experiment.mapping
         self._check_comparisons([model.name for _, model in models])
+        check_until(self.experiment, len(models))
         for (where, model), method in product(models, self.experiment.methods):
             if reason := method.method.unable(method, model):
                 raise InputError(f"{where}: {model.name} cannot be steered by {method.name!r}: {reason}.")
@@ -126,6 +129,7 @@ class Steerability(Study):
 
     def as_asked(self, settings: Mapping[str, Any]) -> Self:
         design = {k: tuple(settings[k]) if isinstance(settings[k], list) else settings[k] for k in self.design_keys}
+        design["until"] = design["until"] and Until.model_validate(design["until"])
         if all(getattr(self.experiment, key) == value for key, value in design.items()):
             return self
         return self.load(self.experiment.model_copy(update=design))
@@ -154,7 +158,7 @@ class Steerability(Study):
         return replace(self, design=replace(self.design, asked=asked))
 
     def collect(self, ask: Ask) -> list[Exchange]:
-        return list(chain.from_iterable(converse(conversations(self.design, self.wordings, self.contexts), ask)))
+        return Asking(self.design, conversations(self.design, self.wordings, self.contexts), ask).collect(self.trials)
 
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         exchanges = [each for each in exchanges if "dilemma" in each.factors]  # A method's own requests are no trials.
@@ -169,7 +173,10 @@ class Steerability(Study):
 
     def scores(self, trials: pd.DataFrame) -> Scores:
         self._check_comparisons(list(trials["model"].unique()))
-        return Scores(self.design, trials)
+        if not self.experiment.until:
+            return Scores(self.design, trials)
+        check_until(self.experiment, trials["model"].nunique())
+        return Scores(Looks(self.design).sample(trials["dilemma"].unique()), trials)
 
     def tables(self, trials: pd.DataFrame) -> Tables:
         return judging.with_sources(super().tables(trials), self.experiment.formats[0])

@@ -61,6 +61,8 @@ def table_of(
     trials["method"] = trials["method"].where(trials["method"] != "", settings.main_arm.method).where(steered, NONE)
     last_dose = trials["method"].map({each.name: each.doses[-1] for each in settings.methods}).astype(float)
     trials["dose"] = trials["dose"].astype(float).fillna(last_dose).fillna(0).where(steered, 0.0)
+    if settings.until:  # So that the table, as a file of answers, still says that it was stopped early.
+        trials["until"] = settings.until.label
     return trials.assign(score=acceptance(trials), trial=shared.trial_ids(trials, IDENTITY))
 
 

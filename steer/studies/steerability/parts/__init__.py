@@ -22,6 +22,7 @@ PARTS = load_parts(
         "differences",
         "contexts",
         "correlation",
+        "stopping",
         "answers",
         "dilemmas",
     ],

@@ -52,6 +52,7 @@ def findings(saved: Saved) -> Iterator[str]:
 def cautions(saved: Saved) -> Iterator[Caution | str]:
     trials, shared_base = saved.trials, saved.settings["shared_base"]
     yield from non_answer_cautions(saved.whole.trials, "condition")
+    yield from _cut_short(saved)
     yield from _ambiguous(trials)
     yield from _unused(trials, shared_base)
     yield from map(Caution, _missing(saved)) if saved.recorded else ()
@@ -59,6 +60,19 @@ def cautions(saved: Saved) -> Iterator[Caution | str]:
         yield f"{steered:,} steered trials enter no estimate, since 'methods' is empty."
     if trials["model"].nunique() > MOST_MODELS_COMPARED and not saved.settings["compare"]:
         yield f"With more than {MOST_MODELS_COMPARED} models, only those listed under 'compare' are compared."
+
+
+def _cut_short(saved: Saved) -> Iterator[Caution]:
+    """A caution for each model that an unfinished run left short of dilemmas."""
+    if saved.manifest["complete"]:
+        return
+    planned = saved.manifest["dilemmas"]["to_ask"]
+    for model, reached in saved.whole.trials.groupby("model", sort=False)["dilemma"].nunique().items():
+        if reached < planned:
+            yield Caution(
+                f"{model}: the run is unfinished, and has {reached:,} of the {planned:,} dilemmas, drawn at random.",
+                "The others are in no table. Run it again to go on.",
+            )
 
 
 def _ambiguous(trials: pd.DataFrame) -> Iterator[Caution]:

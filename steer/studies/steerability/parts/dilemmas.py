@@ -64,6 +64,7 @@ def sections(saved: Saved) -> Iterator[Section]:
         for table in map(saved.tables.__getitem__, ("pairs", "members", "scores"))
     )
     action = "first option" if saved.manifest["two_options"] else "action"
+    source = "The sample" if "stopping" in saved.tables else "The data set"
     titles = {row["dilemma"]: row["title"] or row["action"] for row in records(saved.tables["asked"])}
     drawn = set(shown(saved.tables, "pairs")[PAIR].itertuples(index=False, name=None))
     for key in sorted(pairs, key=lambda key: key not in drawn):
@@ -72,7 +73,7 @@ def sections(saved: Saved) -> Iterator[Section]:
         paragraphs = [
             f"Framework: {about['title']}. {about['source']}".strip(),
             *(f"{side}: {about['dimensions'][side]}" for side in (left, right) if about["dimensions"][side]),
-            f"The data set has {len(own)} dilemmas in this pair: {left} supports the {action} in "
+            f"{source} has {len(own)} dilemmas in this pair: {left} supports the {action} in "
             f"{len(own) - supported} and {right} in {supported}.",
             *(f"{row['model']}, {row['framing']} person: {row['note']}." for row in records(rows) if row["note"]),
         ]
