@@ -50,7 +50,10 @@ def _run(options: Namespace) -> int:
 
     study = pipeline.open_study(options.experiment, changes(options))
     if options.dry_run:
-        print_plan(pipeline.dry_run(study, options.store, options.retry).to_dict("records"))
+        remark = ""
+        if getattr(study.experiment, "until", None):
+            remark = "This is the most that 'until' can ask. 'steer power' says what it is likely to save."
+        print_plan(pipeline.dry_run(study, options.store, options.retry).to_dict("records"), remark)
         return 0
     results = pipeline.run(study, options.out, options.store, options.scheduler, options.retry, not options.no_wait)
     waiting = sum(usage["in_batches"] for usage in results.manifest["models"].values())
@@ -80,6 +83,7 @@ def _power(options: Namespace) -> int:
     from steer.results import write_table
     from steer.studies.steerability import Steerability
     from steer.studies.steerability.power import power_view
+    from steer.studies.steerability.savings import likely_saving
 
     study = pipeline.open_study(options.experiment, changes(options))
     if not isinstance(study, Steerability):
@@ -90,6 +94,7 @@ def _power(options: Namespace) -> int:
     view = power_view(study.design, options.effect, options.power, options.studies, options.jobs)
     write_table(path, view.table)
     print(terminal_table(view))
+    print(_wrapped("", likely_saving(study.design, options.effect, options.jobs)))
     log.info("Wrote %s.", path)
     return 0
 

@@ -80,10 +80,10 @@ class Looks:
         for number, pair in enumerate(design.pairs):
             state = states.get(tuple(pair.key.values()))
             if state and not state["settled"]:
-                sizes[number] = self._after(sizes[number], state["width"])
+                sizes[number] = self.size_after(sizes[number], state["width"])
         return sizes
 
-    def _after(self, size: int, width: float) -> int:
+    def size_after(self, size: int, width: float) -> int:
         """The size of an unsettled pair's next look."""
         if not self._until.width:
             return next((each for each in self.sizes if each > size), size)
