@@ -35,6 +35,7 @@ nav:
       - docs/local.md
       - docs/cost.md
       - docs/batches.md
+      - docs/stopping.md
       - docs/store.md
       - docs/results.md
       - docs/report.md
