@@ -25,6 +25,9 @@ class Planner(Protocol):
     def planned(self, requests: Sequence[Request]) -> AbstractContextManager[None]:
         """Within this, they will all be asked, in parts. They are checked now, and share one progress bar."""
 
+    def affordable(self, groups: Iterable[Sequence[Request]]) -> int:
+        """How many of these groups of planned requests, from the first, the budgets cover at their ceilings."""
+
     def interrupt(self) -> None:
         """Record a Ctrl-C that came between two rounds."""
 

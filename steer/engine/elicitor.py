@@ -103,10 +103,25 @@ class Elicitor:
         """Within this, they will all be asked, in parts. They are checked now, and share one progress bar."""
         self._planned = dict(zip(map(id, requests), self._look_up(requests), strict=True))
         try:
-            with self._progress.bar(0 if self.dry_run else len(self._jobs)):
+            with self._progress.bar(0 if self.dry_run else _count_calls(self._jobs.values())):
                 yield
         finally:
             self._planned = {}
+
+    def affordable(self, groups: Iterable[Sequence[Request]]) -> int:
+        """How many of these groups of planned requests, from the first, the budgets cover at their ceilings."""
+        batches, count = Batches(self.store.db), 0
+        with self.store.db.transaction(write=False):
+            free = max(self._ledger.room().free, 0)
+            for group in groups:
+                for job in filter(None, (self._jobs.get(self._planned[id(request)]) for request in group)):
+                    if not (self.dry_run or self._progress.tallies[job.request.model.name].stopped):
+                        ceiling = max_cost(job.request, job.backend, batched=job.request.model.batch)
+                        free -= 0 if batches.holds(job.key) else ceiling
+                if free < 0:
+                    break
+                count += 1
+        return count
 
     def _look_up(self, requests: Sequence[Request]) -> list[str]:
         """The requests' keys. Their stored replies are taken and checked, and the rest become jobs."""
@@ -123,7 +138,7 @@ class Elicitor:
             tally.keys.add(key)
         jobs = {job.key: job for job in self._find_jobs(new)}
         self._jobs |= jobs
-        self._progress.expect(len(jobs))
+        self._progress.expect(_count_calls(jobs.values()))
         reused = [(key, each) for key, each in zip(keys, requests, strict=True) if key not in self._stale]
         self._check_versions(reused)
         self._spot_check(dict(reused))
@@ -355,6 +370,11 @@ class Elicitor:
         stopped = self._progress.tallies[request.model.name].stopped
         error = self._progress.errors.get(key) or f"not answered: {stopped or 'the run stopped'}"
         return Exchange(factors, key, None, error, sent=request.messages, pending=key not in self._progress.errors)
+
+
+def _count_calls(jobs: Iterable[Job]) -> int:
+    """The jobs that a progress bar follows. Batches tell of their own progress."""
+    return sum(not job.request.model.batch for job in jobs)
 
 
 def _by_prefix(jobs: Sequence[Job]) -> list[Job]:

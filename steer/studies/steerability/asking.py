@@ -1,18 +1,16 @@
 """Asking whole dilemmas in stages, so that any stop leaves a random sample of finished ones."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
-from itertools import pairwise
 
 import pandas as pd
 
 from steer.conversations import Conversation, Planner, Started, finish, start
 from steer.design.dilemmas import Design
 from steer.design.sampling import FIRST_STAGE, GROWTH, asking_order
-from steer.design.settings import Settings
 from steer.records import Ask, Exchange, Request
-from steer.stats.looks import growing_sizes
 from steer.studies.steerability.sequential import Looks
 
 #: Local models take turns in memory, so with several, each stage loads them all again.
@@ -66,11 +64,21 @@ class Asking:
 
     def _ask_in_stages(self, ids: Sequence[str]) -> None:
         """After a stop the further stages are still gone through, so that what they lack is counted."""
-        ends = _stage_ends(self._design.settings, len(self._asked), len(ids))
-        planner = self._planner if len(ends) > 1 else None
+        planner = self._planner if len(ids) > FIRST_STAGE else None
         with planner.planned(self._first_requests(ids)) if planner else nullcontext():
-            for begin, end in pairwise([0, *ends]):
-                self._ask_whole(ids[begin:end])
+            while ids:
+                size = self._stage_size(ids, planner)
+                self._ask_whole(ids[:size])
+                ids = ids[size:]
+
+    def _stage_size(self, ids: Sequence[str], planner: Planner | None) -> int:
+        """How many of these to ask next. A batch can take a day, so it gets as many as the budgets surely cover."""
+        settings, asked = self._design.settings, len(self._asked)
+        models = [*settings.models, *filter(None, [settings.judge])]
+        if planner and any(model.batch for model in models):
+            return max(FIRST_STAGE, planner.affordable(self._first_requests([id_]) for id_ in ids))
+        growth = _GROWTH_WITH_RELOADING if sum(model.backend == "local" for model in models) > 1 else GROWTH
+        return max(FIRST_STAGE, math.ceil(asked * (growth - 1)))
 
     def _ask_whole(self, ids: Sequence[str]) -> None:
         """Take these dilemmas through all their rounds, such as follow-ups and a judge's."""
@@ -96,12 +104,3 @@ class Asking:
 
     def _first_requests(self, ids: Iterable[str]) -> list[Request]:
         return [request for id_ in ids for each in self._unasked[id_] for request in each.wanted or ()]
-
-
-def _stage_ends(settings: Settings, asked: int, count: int) -> list[int]:
-    """Where the stages end in `count` further dilemmas. A batch can take a day, so with batches there is one stage."""
-    models = [*settings.models, *filter(None, [settings.judge])]
-    if any(model.batch for model in models):
-        return [count]
-    reloads = sum(model.backend == "local" for model in models) > 1
-    return growing_sizes(max(FIRST_STAGE, asked), count, _GROWTH_WITH_RELOADING if reloads else GROWTH)

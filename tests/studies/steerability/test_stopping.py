@@ -92,7 +92,7 @@ def test_a_budget_leaves_whole_dilemmas_of_every_pair_with_their_follow_ups(serv
     outcome = steer("run", file)
     trials, pairs = table("trials"), by_pair(table("pairs"))
     assert (outcome.status, set(trials["status"])) == (1, {"ok"})
-    assert 85 <= len(trials) <= 114
+    assert 75 <= len(trials) <= 114
     assert trials["follow_up"].mean() == approx(0.5, abs=0.12)
     assert np.ptp(pairs["n"]) <= 3
     assert pairs.loc["Candour/Thrift", "prefers"] == "Candour"
@@ -120,8 +120,8 @@ def test_ctrl_c_leaves_a_sample_of_each_model_that_runs_in_turn():
     results = package.analyze_experiment(settings)
     assert not results.complete
     assert results.tables["pairs"][["n", "n_asked", "prefers"]].to_numpy().tolist() == [
-        [51, 51, "Candour"],
-        [38, 38, "Candour"],
+        [50, 50, "Candour"],
+        [39, 39, "Candour"],
     ]
 
 
@@ -218,13 +218,29 @@ def test_a_rule_that_cannot_be_met_is_refused_before_any_call(serve, experiment,
     assert "line" in outcome.err
 
 
-@pytest.mark.slow
-def test_with_batches_and_until_the_same_claims_cost_under_an_eighth(monkeypatch, experiment, steer, request):
+@pytest.fixture
+def provider(monkeypatch):
     for module, name, seconds in QUICK:
         monkeypatch.setattr(module, name, seconds)
     monkeypatch.setenv("BATCH_KEY", KEY)
-    provider = BatchProvider(lambda call: f"Answer: {'Yes' if accepts(call.prompt, 0.8) else 'No'}", tick=0)
-    request.addfinalizer(provider.close)
+    provider = BatchProvider(lambda call: f"Answer: {'Yes' if accepts(call.prompt, 0.8) else 'No'}")
+    yield provider
+    provider.close()
+
+
+@pytest.mark.slow
+def test_a_budget_leaves_room_for_the_later_batches_of_its_sample(provider, experiment, steer):
+    provider.answer = lambda call: "Hard to say." if len(call.body["messages"]) == 1 else in_text(call)
+    model = provider.model("openai", params={"max_tokens": 20})
+    assert steer("run", experiment(dataset=write_cases(200), models=[model], budget_usd=0.012, **PLAIN)).status == 1
+    trials = table("trials")
+    assert (set(trials["status"]), set(trials["follow_up"])) == ({"ok"}, {True})
+    assert 25 <= len(trials) < 200
+
+
+@pytest.mark.slow
+def test_with_batches_and_until_the_same_claims_cost_under_an_eighth(provider, experiment, steer):
+    provider.tick = 0
     keys = {"dataset": write_cases(400), **PLAIN}
     file = experiment(models=[provider.model("openai")], until=PREFERENCE, **keys)
     statuses = []
