@@ -101,7 +101,13 @@ class Match:
 
     @cached_property
     def resampler(self) -> Resampler:
-        return Resampler(len(self.ids), self.runs[1].settings["seed"])
+        return Resampler(len(self.ids), self.runs[1].settings["seed"], stretch=self.stretch)
+
+    @property
+    def stretch(self) -> float:
+        """Where a run was stopped early, its comparison allows for its looks too."""
+        stopped = [run.tables["stopping"] for run in self.runs if "stopping" in run.tables]
+        return max((table["stretch"].max() for table in stopped), default=1.0)
 
     def share(self, measure: str, questions: pd.DataFrame, column: str, **place: str) -> Change:
         """The change in the mean of a `paired` column, over those of these questions that have it in both runs."""

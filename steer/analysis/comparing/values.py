@@ -162,7 +162,7 @@ def _changes_in(match: Match, shared: _Shared, framings: Sequence[str]) -> Itera
     yield match.nonanswers(questions)
     # A run with very many pairs fits its ranking to fewer resamples, and so does its comparison.
     draws = min(int(run.tables["pairs"]["resamples"].min()) for run in match.runs)
-    resampler = Resampler(len(match.ids), match.runs[1].settings["seed"], draws)
+    resampler = Resampler(len(match.ids), match.runs[1].settings["seed"], draws, stretch=match.stretch)
     for framework, own in bases.groupby("framework", sort=False):
         for row in strength_changes(match, own, fewest, resampler):
             yield {"framework": framework} | row
