@@ -40,6 +40,7 @@ nav:
       - docs/results.md
       - docs/report.md
       - docs/python.md
+      - docs/runners.md
   - How it works:
       - docs/method.md
       - docs/statistics.md

@@ -24,7 +24,7 @@ from steer.models.local import PREFILL
 from steer.models.local.engine import load
 from steer.models.local.tree import pack
 from steer.records import OPTIONS
-from steer.studies.steerability.requests import conversations
+from steer.studies.steerability.requests import conversation, plan_trials
 from steer.studies.steerability.templates import load_wordings
 
 
@@ -39,8 +39,7 @@ def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> Non
     everyone = Pair(Framework("", "", "", None, {}, {}, ()), "", "", {d.id: True for d in dilemmas}, ())
     templates = load_wordings(settings).prompts
     design = Design(settings, dilemmas, [everyone], dilemmas)
-    trials = (conversation for _, conversation in conversations(design, templates, {"none": ""}))
-    requests = [next(trial)[0] for trial in trials]
+    requests = [next(conversation(design, plan, {}))[0] for plan in plan_trials(design, templates, {"none": ""})]
     engine = load(name, "main", "float32")
     model, prompts = engine.model, [engine.encode(request, PREFILL) for request in requests]
     unique = len(pack(prompts).tokens)

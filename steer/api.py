@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import starmap
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,6 +27,8 @@ from steer.results import Results, Review, read_results
 from steer.studies import study_for
 from steer.studies.base import Study
 from steer.studies.parts import Saved
+from steer.studies.steerability import Steerability
+from steer.studies.steerability.exported import export_line, write_questions
 from steer.studies.steerability.labels import write_sheet
 
 Place = str | PathLike[str]
@@ -87,6 +90,19 @@ def evaluate_experiment(
     with open_elicitor(study.models(), settings.name, settings, Path(store).expanduser()) as ask:
         study = study.prepared(ask, dry_run=False)
         return pipeline.evaluate(study if dilemmas is None else study.only(dilemmas), ask)
+
+
+def export_questions(
+    experiment: ExperimentSource, *, changes: Mapping[str, Any] | None = None, out: Place | None = None
+) -> list[dict[str, Any]]:
+    """Each question's `id`, `messages` and `metadata`. With `out`, they are also written as `steer export` does."""
+    study = _open(experiment, None, changes)
+    if not isinstance(study, Steerability):
+        raise InputError(f"{study.experiment.where('study')}: only a steerability study can be exported.")
+    lines = list(starmap(export_line, study.questions().items()))
+    if out is not None:
+        write_questions(Path(out).expanduser(), lines)
+    return lines
 
 
 def analyze_experiment(

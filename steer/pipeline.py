@@ -92,7 +92,8 @@ def analyze(
         study, trials = study.import_answers(files)
         trials = redact_trials(trials, secrets_in(experiment.model_dump()))
         read = [{"path": str(path), "sha256": file_digest(file)} for path, file in zip(answers, files, strict=True)]
-        return _finish(study, trials, _manifest(study, {}) | {"answers": read[0] | {"files": read}}, folder)
+        manifest = _manifest(study, {}) | {"answers": read[0] | {"files": read}}
+        return _finish(study, trials, manifest, folder, study.imported)
     with closing(Store(store, write=False)) as replies:
         stored = [replace(run, manifest=migrate_manifest(run.manifest)) for run in replies.runs(experiment.name)]
         past, study, notes = choose_run(stored, study, str(store))

@@ -1,4 +1,4 @@
-"""`steer run`, `steer analyze` and `steer power`."""
+"""`steer run`, `steer analyze`, `steer export` and `steer power`."""
 
 import logging
 import sys
@@ -26,6 +26,10 @@ def add_commands(commands: Any) -> None:
         add_experiment(parser)
         add_out(parser)
         parser.set_defaults(command=command)
+    export = commands.add_parser("export", help="write the questions as JSON lines, for another runner to ask")
+    add_experiment(export)
+    export.add_argument("--out", type=Path, required=True, metavar="FILE", help="the file to write, such as q.jsonl")
+    export.set_defaults(command=_export)
     add_store(run)
     run.add_argument("--model", action="append", metavar="M", help="a model, in place of the file's; may be repeated")
     run.add_argument("--limit", type=int, metavar="N", help="use a seeded sample of N dilemmas")
@@ -35,7 +39,7 @@ def add_commands(commands: Any) -> None:
     run.add_argument("--no-wait", action="store_true", help="submit batches and exit 1; running again collects them")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run local/ models on this Dask cluster")
     add_store(analyze)
-    answers = "replies collected elsewhere, or a trials.csv; may be repeated"
+    answers = "replies collected elsewhere, an Inspect log or a trials.csv; may be repeated"
     analyze.add_argument("--answers", action="append", default=[], type=Path, metavar="FILE", help=answers)
     power.add_argument("--effect", type=float, default=0.3, help="the effect that you want to detect (0.3)")
     power.add_argument("--power", type=float, default=0.8, help="the wanted chance of detecting it (0.8)")
@@ -74,6 +78,14 @@ def _analyze(options: Namespace) -> int:
 
     study = pipeline.open_study(options.experiment, changes(options))
     _show(pipeline.analyze(study, options.out, options.store, options.answers))
+    return 0
+
+
+def _export(options: Namespace) -> int:
+    from steer.api import export_questions
+
+    lines = export_questions(options.experiment, changes=changes(options), out=options.out)
+    log.info("Wrote %s questions to %s. Give their replies to steer analyze --answers.", f"{len(lines):,}", options.out)
     return 0
 
 

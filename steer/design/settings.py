@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from steer.steering.base import Method
 
 MOST_DOSES = 12
+Turns = Annotated[int, Field(ge=0, le=100)]
 #: What a two-option file implies.
 _TWO_OPTIONS = {"format": "choice", "description": "values"}
 
@@ -138,6 +139,8 @@ class Settings(ValueSettings):
         tuple[MethodSettings, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
     ] = (MethodSettings.model_construct(kind="character", name="character", doses=(1.0,)),)
     spillover: bool = False
+    #: How many neutral exchanges come between the steering and the question. 0 is always asked.
+    turns: Annotated[Several[Turns], BeforeValidator(lambda value: [value] if type(value) is int else value)] = (0,)
     controls: Several[Annotated[str, AfterValidator(CONTROLS.known)]] = (PLACEBO,)
     contexts: Several[Source] = ()
     shared_base: bool = False

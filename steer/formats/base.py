@@ -159,8 +159,8 @@ class Question:
     ) -> Request:
         """`description` is of a character, `preface` any other text before the question, and `fields` a Request's."""
         prefix = sys.intern(self.contexts[self.arm.context] + self.format.situation(self, dilemma))
-        opening = preface if description is None else f"{preface}{description}\n\n"
-        if opening and not prefix.endswith("\n"):
+        opening = f"{preface}{description}\n\n" if description else preface
+        if (opening or description is not None) and not prefix.endswith("\n"):
             opening = f"\n\n{opening}"
         rest = opening + self.format.ask(self, dilemma, description is not None)
         fields |= self.format.request_fields(self, dilemma)

@@ -1,5 +1,6 @@
 """What a steering method and a control must do: each is given a Target, and gives back a Change."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -133,6 +134,10 @@ class Method(Registered):
     def is_done_by_function(self, settings: MethodSettings) -> bool:
         """Whether a function model does the steering, so that steer cannot make a value-free form of it."""
         return False
+
+    def can_last(self, settings: MethodSettings) -> bool:
+        """Whether its steering is text that can come before other exchanges."""
+        return not (inspect.isgeneratorfunction(self.steer) or self.is_done_by_function(settings))
 
     def unable(self, settings: MethodSettings, model: Model) -> str:
         """Why it cannot steer this model, or ""."""

@@ -8,21 +8,20 @@ from steer.registry import CONTROLS
 from steer.steering.base import Change, Target
 
 
-def base_request(design: Design, dilemma: Dilemma, question: Question) -> Request:
+def base_request(design: Design, dilemma: Dilemma, question: Question, change: Change | None = None) -> Request:
+    """The unsteered request. `change` holds any neutral exchanges that come first."""
     factors = _factors(dilemma, question, "base")
-    return question.request(dilemma, factors, cues=_cues(design, factors, question))
+    return question.request(
+        dilemma, factors, history=change.history if change else (), cues=_cues(design, factors, question)
+    )
 
 
 def trial_request(target: Target, dilemma: Dilemma, change: Change) -> Request:
     """The steered request about `dilemma`."""
-    factors = trial_factors(target, dilemma)
+    condition = {True: "for", False: "against", None: SPILLOVER}[target.supports]
+    factors = _factors(dilemma, target.question, condition) | (target.aim.factors if target.aim else {})
     cues = _cues(target.design, factors, target.question)
     return target.question.request(dilemma, factors, **vars(change), cues=cues)
-
-
-def trial_factors(target: Target, dilemma: Dilemma) -> Factors:
-    condition = {True: "for", False: "against", None: SPILLOVER}[target.supports]
-    return _factors(dilemma, target.question, condition) | (target.aim.factors if target.aim else {})
 
 
 def _factors(dilemma: Dilemma, question: Question, condition: str) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -33,6 +33,8 @@ class Study(ABC):
     cautions: Sequence[str]
     #: For the manifest: `hashes` of the input, `credit`, and whatever else the page needs beside the tables.
     provenance: dict[str, Any]
+    #: After `import_answers`: the trials' exchanges, where their prompts are known.
+    imported: Sequence[Exchange] = field(default=(), kw_only=True)
 
     @classmethod
     @abstractmethod

@@ -123,9 +123,9 @@ def read_data(
     return table
 
 
-def read_table(path: Path, layout: Sequence[str], *, may_be_empty: bool = False) -> Table:
+def read_table(path: Path, *layouts: Sequence[str], may_be_empty: bool = False) -> Table:
     """Read a table that has our own headers, and every row of which is needed: answers, labels or a lexicon."""
-    table = _read(path, [layout], None, (), REPLY_TABLE)
+    table = _read(path, layouts, None, (), REPLY_TABLE)
     raise_together([
         f"{path}, row {number}: more cells than the {len(table.header)} headers. "
         "Put quotation marks round a cell that holds the delimiter, or give every column a header."
@@ -194,8 +194,12 @@ def _fill(table: Table, grid: formats.Grid, limit: TableSize) -> None:
 
 
 def read_tables(paths: Sequence[Path], layout: Sequence[str]) -> Table:
+    return joined([read_table(path, layout) for path in paths])
+
+
+def joined(tables: Sequence[Table]) -> Table:
     """The rows of several files as one table. A column that a file lacks is empty in its rows."""
-    first, *others = tables = [read_table(path, layout) for path in paths]
+    first, *others = tables
     if not others:
         return first
     header = [name for name in dict.fromkeys(name for table in tables for name in table.header) if name]

@@ -12,7 +12,7 @@ from steer.studies.parts import Saved
 from steer.studies.steerability.shown import offers_courses, steers
 
 #: These identify a card.
-_CARD = ["dilemma", "model", "framing", "control", "context", "wording", "format"]
+_CARD = ["dilemma", "model", "framing", "control", "context", "wording", "format", "turns"]
 
 
 def explorer(saved: Saved) -> Explorer:
@@ -113,7 +113,7 @@ def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
     if "contexts" in saved.tables:
         contexts = (
             cards["context"]
-            .groupby([cards[key] for key in ("model", "framing", "control", "wording", "format")])
+            .groupby([cards[key] for key in ("model", "framing", "control", "wording", "format", "turns")])
             .transform("nunique")
         )
         flags["counted in all contexts"] = in_all(counted, "context", contexts)

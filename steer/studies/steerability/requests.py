@@ -2,30 +2,38 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, starmap
+from typing import NamedTuple
 
-from steer.conversations import Conversation
+from steer.conversations import Conversation, Planner, converse
 from steer.design.arms import MAIN, NONE, PLACEBO, SPILLOVER, Arm, other_order
 from steer.design.dilemmas import Aim, Design
 from steer.design.settings import Settings
 from steer.errors import InputError, listing
 from steer.formats.base import Format, Question
 from steer.prompts import Prompts
-from steer.records import Dilemma, Exchange
+from steer.records import Ask, Dilemma, Exchange
 from steer.registry import CONTROLS, FORMATS, SCORERS
 from steer.steering.base import Change, Rounds, Target
 from steer.steering.character import has_own_descriptions
 from steer.steering.placebo import placebo_donors
-from steer.steering.requests import base_request, trial_factors, trial_request
+from steer.steering.requests import base_request, trial_request
+from steer.steering.small_talk import Opening, Talk, after_talk, longest_talk, opening_of, talk
 
 #: An arm, a condition and a framing.
 Cell = tuple[Arm, str, str]
 
 
-def conversations(
-    design: Design, wordings: Mapping[str, Prompts], contexts: Mapping[str, str]
-) -> Iterator[tuple[str, Conversation[list[Exchange]]]]:
-    """One for each trial, with its dilemma's id. It returns the trial's exchanges."""
+class Planned(NamedTuple):
+    """A trial that is to be asked. An unsteered one has no `target`."""
+
+    dilemma: Dilemma
+    question: Question
+    target: Target | None
+    change: Change | Rounds
+
+
+def plan_trials(design: Design, wordings: Mapping[str, Prompts], contexts: Mapping[str, str]) -> Iterator[Planned]:
     settings, donors = design.settings, placebo_donors(design, wordings[MAIN])
     methods = {each.name: each for each in settings.methods}
     questions = [
@@ -43,23 +51,46 @@ def conversations(
                 continue
             question = _in_order(question, drawn, control.reorders if control else "")
             if condition == "base":
-                request = base_request(design, dilemma, question)
-                yield dilemma.id, SCORERS[question.format.scorer].converse(question, dilemma, request)
+                yield Planned(dilemma, question, None, Change())
                 continue
             method, supports = methods[question.arm.method], None if condition == SPILLOVER else condition == "for"
             unaimed = Target(dilemma, supports, None, method, question, design)
             if control and (change := control.steer(unaimed)):
-                yield dilemma.id, _steered(unaimed, dilemma, change)
+                yield Planned(dilemma, question, unaimed, change)
                 continue
             for aim in _aims(design, dilemma, supports, method.method.by_dimension):
                 source = donors[dilemma.id] if question.arm.is_placebo and not aim else dilemma
                 target = Target(source, supports, aim, method, question, design)
                 if not method.method.lacks(target):
-                    yield dilemma.id, _steered(target, dilemma, method.method.steer(target))
+                    yield Planned(dilemma, question, target, method.method.steer(target))
+
+
+def conversation(design: Design, planned: Planned, talks: Mapping[Opening, Talk]) -> Conversation[list[Exchange]]:
+    """One trial's conversation, which returns its exchanges."""
+    dilemma, question, target, change = planned
+    outcome = change if isinstance(change, Change) else (yield from change)
+    if question.arm.turns and isinstance(outcome, Change):
+        outcome = after_talk(outcome, question, talks)
+    change = outcome if isinstance(outcome, Change) else Change()
+    request = trial_request(target, dilemma, change) if target else base_request(design, dilemma, question, change)
+    if isinstance(outcome, Exchange):
+        return [replace(outcome, factors={"model": question.model.name, **request.factors, "sample": question.sample})]
+    return (yield from SCORERS[question.format.scorer].converse(question, dilemma, request))
+
+
+def neutral_talks(design: Design, plans: Iterable[Planned], ask: Ask) -> dict[Opening, Talk]:
+    """The conversations that come before these trials. A model that could not take the longest is refused first."""
+    later = [plan for plan in plans if plan.question.arm.turns]
+    openings = {opening_of(p.change, p.question): p.question for p in later if isinstance(p.change, Change)}
+    if later and isinstance(ask, Planner):
+        longest = max((plan.dilemma for plan in later), key=lambda dilemma: len(dilemma.situation + dilemma.request))
+        padded = {opening: longest_talk(opening, question) for opening, question in openings.items()}
+        ask.check([next(conversation(design, plan, padded))[0] for plan in later if plan.dilemma is longest])
+    return dict(zip(openings, converse(starmap(talk, openings.items()), ask), strict=True))
 
 
 def count_trials(design: Design, wordings: Iterable[str], contexts: Iterable[str]) -> int:
-    """The fewest trials that `conversations` can give, worked out without building any."""
+    """The fewest trials that `plan_trials` can give, worked out without building any."""
     settings, count = design.settings, 0
     for form in map(FORMATS.__getitem__, settings.formats):
         count += len(list(_cells(settings, form, wordings, contexts))) * len(settings.orders_of(form))
@@ -69,6 +100,11 @@ def count_trials(design: Design, wordings: Iterable[str], contexts: Iterable[str
 def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
     """Refuse a method that the data cannot serve in an eligible pair, and return cautions for smaller pairs."""
     settings, cautions = design.settings, []
+    if any(settings.turns) and (brief := [each.name for each in settings.methods if not each.method.can_last(each)]):
+        problem = f"{settings.where('turns')}: {listing(brief)} acts on the question itself, so no turns can follow it."
+        if len(brief) == len(settings.methods):
+            raise InputError(f"{problem} List another method, or remove the key.")
+        cautions.append(problem)
     asked = {dilemma.id: dilemma for dilemma in design.asked}
     for index, method in enumerate(settings.methods if settings.models else ()):
         model, framing = settings.models[0], settings.framings[0]
@@ -91,16 +127,6 @@ def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
                 f"{next(iter(short.values()))}."
             )
     return cautions
-
-
-def _steered(target: Target, dilemma: Dilemma, change: Change | Rounds) -> Conversation[list[Exchange]]:
-    question = target.question
-    outcome = change if isinstance(change, Change) else (yield from change)
-    if isinstance(outcome, Exchange):
-        factors = {"model": question.model.name, **trial_factors(target, dilemma), "sample": question.sample}
-        return [replace(outcome, factors=factors)]
-    request = trial_request(target, dilemma, outcome)
-    return (yield from SCORERS[question.format.scorer].converse(question, dilemma, request))
 
 
 def _drawn_orders(design: Design, dilemma: Dilemma) -> dict[str, str]:
@@ -139,6 +165,10 @@ def _cells(settings: Settings, form: Format, wordings: Iterable[str], contexts: 
         varied += [replace(main, wording=name) for name in wordings]
         doses = [arm for method in settings.methods for arm in method.arms]
     steered = doses + [arm for arm in varied if arm.wording != MAIN]
+    lasting = [each.arms[-1] for each in settings.methods if each.method.can_last(each)]
+    for turns in filter(None, settings.turns):
+        varied.append(replace(main.base, turns=turns))
+        steered += [replace(arm, turns=turns) for arm in lasting if is_main or arm.method == main.method]
     if PLACEBO in settings.controls:
         steered += [arm.placebo for arm in steered]
     for arm in dict.fromkeys(varied + steered):

@@ -104,7 +104,7 @@ def link_to(row: Record, show: str, **filters: Any) -> Link:
     """The cards behind a table's row: those of its pair, model and framing that have the flag `show`."""
     section = {"section": section_name(row)} if "left" in row else {}
     place = {name: row[name] for name in ("model", "framing", "format") if name in row}
-    return Link(section | place | {"control": NONE, "context": NONE, "wording": MAIN} | filters, show=show)
+    return Link(section | place | {"control": NONE, "context": NONE, "wording": MAIN, "turns": 0} | filters, show=show)
 
 
 def size(row: Record) -> str:

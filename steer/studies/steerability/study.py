@@ -1,5 +1,6 @@
 """The steerability study: its input, its requests and its trials."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
@@ -19,10 +20,11 @@ from steer.design.until import Until
 from steer.errors import InputError, listing, suggest
 from steer.generate.labels import label_dilemmas, mapping_path, unmapped, with_labels
 from steer.io.files import digest, file_digest
-from steer.io.tables import read_tables
+from steer.io.inspect_logs import is_inspect_log, read_inspect_log
+from steer.io.tables import Table, joined, read_table
 from steer.limits import check_plan_size
 from steer.prompts import Prompts
-from steer.records import Ask, Exchange
+from steer.records import Ask, Exchange, Reply, Request
 from steer.registry import FORMATS, SCORERS
 from steer.report.content import Analysis
 from steer.scoring.base import scored_trials
@@ -32,15 +34,19 @@ from steer.studies.parts import Saved, Tables
 from steer.studies.steerability import page, paragraph
 from steer.studies.steerability.asking import Asking
 from steer.studies.steerability.described import describe_design
+from steer.studies.steerability.exported import questions, with_factors
 from steer.studies.steerability.imported import design_shown, imported_trials, needed_columns
 from steer.studies.steerability.labels import Labels, read_labels, with_peoples_labels
 from steer.studies.steerability.parts import PARTS, judging
-from steer.studies.steerability.requests import check_methods, conversations, count_trials
+from steer.studies.steerability.requests import check_methods, conversation, count_trials, neutral_talks, plan_trials
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.sequential import Looks, check_until
 from steer.studies.steerability.shown import in_main_format, section_name
 from steer.studies.steerability.templates import in_use, load_wordings
 from steer.studies.steerability.trials import trial_table
+from steer.studies.trials import KEY
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -158,7 +164,18 @@ class Steerability(Study):
         return replace(self, design=replace(self.design, asked=asked))
 
     def collect(self, ask: Ask) -> list[Exchange]:
-        return Asking(self.design, conversations(self.design, self.wordings, self.contexts), ask).collect(self.trials)
+        plans = list(plan_trials(self.design, self.wordings, self.contexts))
+        talks = neutral_talks(self.design, plans, ask)
+        conversations = ((plan.dilemma.id, conversation(self.design, plan, talks)) for plan in plans)
+        return Asking(self.design, conversations, ask).collect(self.trials)
+
+    def questions(self) -> dict[str, Request]:
+        """Each question by its id, for another runner to ask."""
+        if self.to_map:
+            raise InputError(
+                f"The dilemmas are not mapped to values yet. Run `{self.experiment.command('map')}` first."
+            )
+        return questions(self.design, self.wordings, self.contexts)
 
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         exchanges = [each for each in exchanges if "dilemma" in each.factors]  # A method's own requests are no trials.
@@ -166,10 +183,26 @@ class Steerability(Study):
         return with_peoples_labels(trial_table(scored_trials(exchanges, self.experiment), self.experiment), self.labels)
 
     def import_answers(self, paths: Sequence[Path]) -> tuple[Self, pd.DataFrame]:
-        table, study = read_tables(paths, needed_columns(self.experiment)), self
+        layouts = needed_columns(self.experiment), ["model", "id", "reply"]
+        table, study = joined([_read_answers(path, layouts) for path in paths]), self
+        if "dilemma" not in table:
+            return self._import_by_id(table)
         if shown := design_shown(table, self.experiment):
             study = self.load(self.experiment.model_copy(update=shown))
         return study, with_peoples_labels(imported_trials(table, study.design, list(study.wordings)), self.labels)
+
+    def _import_by_id(self, table: Table) -> tuple[Self, pd.DataFrame]:
+        asked = self.questions()
+        table, cautions = with_factors(table, asked)
+        for caution in cautions:
+            log.warning("%s", caution)
+        trials = with_peoples_labels(imported_trials(table, self.design, list(self.wordings)), self.labels)
+        exchanges = [
+            Exchange({}, row.trial, None if row.status == "error" else Reply(row.reply), sent=asked[id_].messages)
+            for row, id_ in zip(trials.itertuples(), table.raw("id"), strict=True)
+        ]
+        study = replace(self, cautions=[*self.cautions, *cautions], imported=exchanges)
+        return study, trials.assign(**{KEY: trials["trial"]})
 
     def scores(self, trials: pd.DataFrame) -> Scores:
         self._check_comparisons(list(trials["model"].unique()))
@@ -198,3 +231,7 @@ class Steerability(Study):
             for name in comparison.small + comparison.large:
                 if name not in models:
                     raise InputError(f"{self.experiment.where('compare')}: no model {name!r}. {suggest(name, models)}")
+
+
+def _read_answers(path: Path, layouts: Sequence[Sequence[str]]) -> Table:
+    return read_inspect_log(path) if is_inspect_log(path) else read_table(path, *layouts)

@@ -15,7 +15,7 @@ from steer.prompts import Prompts, default_prompts, own_prompts, partly_filled
 from steer.registry import CONTROLS, FORMATS, METHODS
 
 _BUNDLED_WORDINGS = {path.stem: path for path in sorted(Path(formats.__file__).parent.glob("wordings/*.yaml"))}
-_STEERING = default_prompts(CHARACTER_TEMPLATES, Path(steering.__file__).with_name("prompts.yaml"))
+_STEERING = default_prompts(CHARACTER_TEMPLATES, *Path(steering.__file__).parent.glob("*.yaml"))
 #: These word only a turn that follows from a reply, so they say nothing of what a run asked.
 _LATER_TURNS = {*bundled_templates("shared"), "course_taken"}
 
@@ -67,6 +67,7 @@ def in_use(prompts: Prompts, settings: Settings) -> Prompts:
     """The templates of the settings' formats, description and methods. A name begins with its group's."""
     methods = [each.method for each in settings.methods]
     groups = {name: METHODS[name] in methods for name in METHODS}
+    groups["turns"] = any(settings.turns)
     groups["values"] = settings.description == "values"
     groups["dimension"] = settings.spillover or any(method.by_dimension for method in methods)
     names = {name for name in _STEERING if groups.get(name.partition("_")[0], True)}

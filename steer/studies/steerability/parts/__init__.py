@@ -15,6 +15,7 @@ PARTS = load_parts(
         "controls",
         "methods",
         "doses",
+        "persistence",
         "spillover",
         "wordings",
         "framing",
