@@ -28,7 +28,7 @@ def base_votes(scores: Scores) -> Votes:
         trials = trials[trials[factor] == getattr(scores.main, factor)]
     votes = trials["score"].where(trials["score"] != 0.5).round()
     tally = scores.tally(trials.assign(score=votes).drop(columns="took_side", errors="ignore"))
-    corrected = scores.cubes[scores.main].tally.estimated.any((0, 3, 4))
+    corrected = scores.cubes[scores.main].tally.estimated.sum((0, 3, 4)) > 0
     return Votes(tally.answered[..., 0, :].sum(-1), tally.total[..., 0, :].sum(-1), corrected)
 
 
