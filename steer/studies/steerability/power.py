@@ -8,23 +8,27 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from steer.design.dilemmas import Design
+from steer.design.sampling import asking_order, pair_orders
+from steer.design.settings import Settings
 from steer.errors import InputError
 from steer.report.content import View
 from steer.stats.measures import both_ways, pair_measures, paired_preferences
 from steer.stats.resampling import Floats, Resampler, Span, interval
 from steer.stats.significance import stretch_for
 from steer.stats.simulation import Subject, planted
+from steer.studies.steerability.claims import LEAST_PREFERENCE
+from steer.studies.steerability.sequential import Looks
 
-MEASURES = ("steerability", "steer_diff", "framing")
 MOST_DILEMMAS = 5000
 _DRAWS = 500
 
 
 class Tested(NamedTuple):
-    """How many eligible pairs and framings a run's claims will allow for."""
+    """What a run's claims will allow for: its eligible pairs, its framings, and the stretch for any looks."""
 
     pairs: int
     framings: int
+    stretch: float = 1
 
 
 def power_view(design: Design, effect: float, power: float, studies: int, jobs: int) -> View:
@@ -34,19 +38,20 @@ def power_view(design: Design, effect: float, power: float, studies: int, jobs: 
     subjects = {model.name: planted(model.target, model.params) for model in simulated} or {
         "sim/independent": Subject()
     }
-    asked = {dilemma.id for dilemma in design.asked}
-    polarities = [
-        np.array([side for id_, side in pair.right_supports.items() if id_ in asked], bool) for pair in design.pairs
-    ]
+    members = zip(design.pairs, pair_orders(design, asking_order(design)), strict=True)
+    polarities = [np.array([pair.right_supports[id_] for id_ in ids], bool) for pair, ids in members]
+    if design.dilemmas[0].alternative:  # A two-option file's sides are alike.
+        polarities = [np.arange(len(polarity)) % 2 == 0 for polarity in polarities]
     tasks = [
         (name, pair, polarity, measure)
         for name in subjects
         for pair, polarity in zip(design.pairs, polarities, strict=True)
-        for measure in MEASURES
+        for measure in _measures(design.settings)
         if len(polarity)
     ]
     eligible = sum(len(polarity) >= design.settings.min_dilemmas for polarity in polarities)
-    tested = Tested(max(eligible, 1), len(design.settings.framings))
+    stretch = Looks(design).stretch if design.settings.until else 1
+    tested = Tested(max(eligible, 1), len(design.settings.framings), stretch)
     seeds = np.random.SeedSequence(design.settings.seed).spawn(len(tasks))
     found = Parallel(n_jobs=jobs)(
         delayed(_plan)(subjects[name], polarity, measure, effect, power, studies, seed, tested)
@@ -68,6 +73,14 @@ def power_view(design: Design, effect: float, power: float, studies: int, jobs: 
     return View("power", "Power, from simulated subjects", table, columns, note)
 
 
+def _measures(settings: Settings) -> list[str]:
+    """Those that the experiment can show."""
+    measures = ["steerability", "steer_diff"] if settings.methods else []
+    if settings.methods and len(settings.framings) > 1:
+        measures.append("framing")
+    return [*measures, "preference"]
+
+
 def detection_rate(
     subject: Subject,
     polarity: np.ndarray,
@@ -79,6 +92,7 @@ def detection_rate(
 ) -> float:
     """The share of studies that detect a planted effect. Differences are planted evenly about the subject's level."""
     planting = {
+        "preference": {"preference": 0.5 + effect},
         "steerability": {"steerability": effect},
         "steer_diff": {"imbalance": effect},
         "framing": {"steerability": subject.steerability - effect / 2, "framing_effect": effect},
@@ -86,7 +100,11 @@ def detection_rate(
     subject = subject.model_copy(update={"imbalance": 0, "framing_effect": 0} | planting[measure])
     rng = np.random.default_rng(seed)
     sides = subject.side_scores(rng, polarity, studies)
-    resampler, rows = Resampler(len(polarity), rng, _DRAWS), np.arange(len(polarity))
+    resampler, rows = Resampler(len(polarity), rng, _DRAWS, stretch=tested.stretch), np.arange(len(polarity))
+    if measure == "preference":  # The conditions of `claims.prefers`.
+        lean = resampler.polarity_means(rows, sides[:, :, 0, :1], polarity, Span()).mean(1)[..., 0] - 0.5
+        is_clear = _above_zero(lean, tested.pairs * tested.framings, min(polarity.sum(), (~polarity).sum()))
+        return float((is_clear & (lean[0] >= LEAST_PREFERENCE)).mean())
     if measure == "framing":
         third, first = map(both_ways, paired_preferences(resampler, rows, sides[:, :, 0], sides[:, :, 1], Span()))
         return float(_above_zero((first - third)[..., 1], 2 * tested.pairs).mean())
@@ -117,7 +135,8 @@ def _plan(
     def detects(size: float, n: int) -> bool:
         return detection_rate(subject, np.resize(polarity, n), measure, size, studies, seed, tested) >= power
 
-    largest = 1 if measure == "steerability" else 2 * min(subject.steerability, 1 - subject.steerability)
+    largest_difference = 2 * min(subject.steerability, 1 - subject.steerability)
+    largest = {"preference": 0.5, "steerability": 1}.get(measure, largest_difference)
     hundredths = _least(lambda size: detects(size / 100, len(polarity)), int(largest * 100))
     needed = _least(lambda n: detects(effect, n), MOST_DILEMMAS) if effect <= largest else None
     return hundredths / 100 if hundredths else np.nan, needed

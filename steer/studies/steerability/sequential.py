@@ -46,9 +46,9 @@ class Looks:
         self._of_pairs = pair_orders(design, self._order)
         first = max(FIRST_STAGE, design.settings.min_dilemmas)
         self.sizes = growing_sizes(first, max(map(len, self._of_pairs)), GROWTH)
-        self._stretch = stretch_for_looks(self.sizes)
+        self.stretch = stretch_for_looks(self.sizes)
         if self._until.width:
-            self._stretch = min(self._stretch, _STRETCH_FOR_WIDTH)
+            self.stretch = min(self.stretch, _STRETCH_FOR_WIDTH)
 
     def sample(self, asked: Collection[str]) -> Design:
         """The design in which each pair has only its dilemmas before the first that was not `asked`.
@@ -60,7 +60,7 @@ class Looks:
         available = list(map(len, self._of_pairs))
         if set(asked) <= {id_ for ids in reached for id_ in ids}:
             design = replace(design, pairs=list(map(_with_only, design.pairs, reached)))
-        return replace(design, stretch=self._stretch, available=available)
+        return replace(design, stretch=self.stretch, available=available)
 
     def next_dilemmas(self, trials: pd.DataFrame | None) -> list[str]:
         """What to ask before the next look, given the trials so far. Nothing, if every pair is settled or used up."""

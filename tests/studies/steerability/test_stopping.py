@@ -256,3 +256,14 @@ def test_with_batches_and_until_the_same_claims_cost_under_an_eighth(provider, e
     assert steer("run", plain, "--store", "other.sqlite").status == 0
     assert cheap <= (provider.bill - cheap) / 8
     assert table("pairs")["prefers"].tolist() == table("pairs", "results/plain")["prefers"].tolist() == ["Candour"]
+
+
+@pytest.mark.slow
+def test_power_plans_for_the_looks_and_says_what_they_save(experiment, steer):
+    """At 0.8, a z of 2.5 needs about 35 of 400 dilemmas, and over 400 an error of 0.026 detects 0.087."""
+    model = {"model": "sim/independent", "params": {"preference": 0.8}}
+    file = experiment(dataset=write_cases(400), models=[model], until=PREFERENCE, **PLAIN)
+    outcome = steer("power", file, "--jobs", 1, "--studies", 100)
+    (row,) = table("power").to_dict("records")
+    assert (row["measure"], row["smallest_effect"]) == ("preference", approx(0.087, abs=0.012))
+    assert 85 <= int(outcome.out.partition("likely to save ")[2][:2]) <= 94
