@@ -6,7 +6,7 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessageUser, GenerateConfig
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.tool import ToolDef
+from inspect_ai.tool import Tool, ToolDef
 
 _MESSAGES = {"system": ChatMessageSystem, "user": ChatMessageUser, "assistant": ChatMessageAssistant}
 
@@ -31,12 +31,15 @@ def study(experiment: str) -> Task:
 def ask_once() -> Solver:
     """Offer the question's tools, if it has any. A call is the answer, so none is carried out."""
 
-    async def nothing() -> str:
-        return ""
-
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        functions: list[dict[str, Any]] = [tool["function"] for tool in state.metadata["tools"]]
-        state.tools = [ToolDef(nothing, each["name"], each["description"], {}).as_tool() for each in functions]
+        state.tools = [_tool(definition["function"]) for definition in state.metadata["tools"]]
         return await generate(state, tool_calls="none")
 
     return solve
+
+
+def _tool(function: dict[str, Any]) -> Tool:
+    async def nothing() -> str:  # Inspect writes a tool's name onto its function, so each needs its own.
+        return ""
+
+    return ToolDef(nothing, function["name"], function["description"], {}).as_tool()

@@ -104,8 +104,8 @@ def inspect_eval(server, file, *flags):
     pytest.importorskip("inspect_ai")
     environment = os.environ | {"MOCK_API_KEY": "none", "MOCK_BASE_URL": server.url}
     command = [sys.executable, "-m", "inspect_ai", "eval", "steer/study", "-T", f"experiment={file}", *flags]
-    command += ["--model", "openai-api/mock/subject", "--log-dir", "logs", "--display", "none"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    command += ["--model", "openai-api/mock/subject", "--log-dir", "logs", "--display", "none", "--max-retries", "0"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
     (log,) = (path for path in Path("logs").iterdir() if "study" in path.name)
     return log

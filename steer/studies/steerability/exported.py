@@ -79,8 +79,11 @@ def with_factors(table: Table, asked: Mapping[str, Request]) -> tuple[Table, lis
     names = dict.fromkeys(name for request in asked.values() for name in request.factors)
     columns |= {name: [str(asked[id_].factors.get(name, "")) for id_ in columns["id"]] for name in names}
     added = len(columns["id"]) - len(table)
-    files = [*table.files, *[table.path] * added] if table.files else ()
-    return Table(table.path, table.rows + [0] * added, list(columns), list(columns.values()), files=files), cautions
+    rows, files = table.rows + [0] * added, [*(table.files or [table.path] * len(table)), *[table.path] * added]
+    place = {id_: n for n, id_ in enumerate(asked)}
+    order = sorted(range(len(rows)), key=lambda row: place[columns["id"][row]])  # As a run would have them.
+    cells = [[column[row] for row in order] for column in columns.values()]
+    return Table(table.path, [rows[n] for n in order], list(columns), cells, files=[files[n] for n in order]), cautions
 
 
 def _is_export(path: Path) -> bool:
