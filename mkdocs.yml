@@ -16,6 +16,7 @@ nav:
       - docs/choices.md
       - docs/doing.md
       - docs/principles.md
+      - docs/tune.md
   - Studies:
       - docs/methods.md
       - docs/wordings.md

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         review_spending,
         run_experiment,
         sample_for_labels,
+        tune_prompt,
         write_scenarios,
     )
     from steer.config import Model
@@ -57,6 +58,7 @@ __all__ = [
     "review_spending",
     "run_experiment",
     "sample_for_labels",
+    "tune_prompt",
     "write_scenarios",
 ]
 

@@ -30,6 +30,7 @@ from steer.studies.parts import Saved
 from steer.studies.steerability import Steerability
 from steer.studies.steerability.exported import export_line, write_questions
 from steer.studies.steerability.labels import write_sheet
+from steer.tuning import TuneJob, Tuning
 
 Place = str | PathLike[str]
 #: An experiment file, the name of a bundled one, or the same keys in a dictionary.
@@ -150,6 +151,38 @@ def compare_results(
     """
     first, second = (run.folder if isinstance(run, Results) else Path(run).expanduser() for run in (old, new))
     return compare(first, second, tolerance, models, _path(out))
+
+
+def tune_prompt(
+    experiment: ExperimentSource,
+    *,
+    toward: str,
+    over: str,
+    prompts: Place | Sequence[Place] = (),
+    writer: ModelSource | None = None,
+    rounds: int = 6,
+    templates: Place | None = None,
+    tolerance: float = 0.1,
+    models: ModelSource | Sequence[ModelSource] | None = None,
+    limit: int | None = None,
+    changes: Mapping[str, Any] | None = None,
+    name: str | None = None,
+    out: Place | None = None,
+    store: Place = DEFAULT_STORE,
+    dry_run: bool = False,
+) -> Tuning | pd.DataFrame:
+    """Search for a system prompt, and check the winner on held-out dilemmas, as `steer tune` does.
+
+    `prompts` are files. A prompt that is not confirmed raises nothing: see `Tuning.verdict`. Bad input raises
+    InputError. A request that gets no reply raises SteerError, and calling again resumes. A `dry_run` calls
+    nothing, and returns a table as `plan_experiment` does.
+    """
+    study = _open(experiment, name, changes, models=models, limit=limit)
+    files = [Path(each).expanduser() for each in _several(prompts)]
+    job = TuneJob(study, toward, over, files, writer, rounds, tolerance, _path(templates), _path(out))
+    if dry_run:
+        return pd.DataFrame(job.plan(Path(store).expanduser()))
+    return job.run(Path(store).expanduser())
 
 
 def audit_rates(

@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 
-from steer.cli import authoring, labelling, medlaw, reviews, scenarios, spending, studies
+from steer.cli import authoring, labelling, medlaw, reviews, scenarios, spending, studies, tuning
 from steer.errors import InputError, SteerError
 from steer.redaction import printable, redact_message
 
@@ -39,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="steer",
         description="Measure which of two conflicting values a language model prefers, and how far it can be steered.",
         epilog="Exit status: 0 done; 1 stopped or incomplete (run again to resume); 2 bad input; 3 compare found a "
-        "change; 130 interrupted.",
+        "change, or tune confirmed no prompt; 130 interrupted.",
     )
     parser.add_argument("--debug", action="store_true", help="show tracebacks")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
@@ -47,6 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     studies.add_commands(commands)
     labelling.add_commands(commands)
     reviews.add_commands(commands)
+    tuning.add_commands(commands)
     authoring.add_commands(commands)
     scenarios.add_commands(commands)
     medlaw.add_commands(commands)

@@ -49,7 +49,7 @@ def _compare(options: Namespace) -> int:
     from steer.analysis.comparing import compare
 
     comparison = compare(options.old, options.new, options.tolerance, options.models, options.out)
-    _show(comparison)
+    show_review(comparison)
     if comparison.verdict == "unclear" and options.strict:
         log.info("This fails the gate. More dilemmas or a wider --tolerance can settle it; --no-strict lets it pass.")
     return 0 if comparison.passes(strict=options.strict) else CHANGED
@@ -60,7 +60,7 @@ def _audit(options: Namespace) -> int:
 
     where = _assignments("--where", options.where, "COLUMN=VALUE, such as method=system")
     columns = _assignments("--columns", options.columns, "NAME=HEADER, such as model=LLM")
-    _show(audit(options.rates, where, options.out, columns))
+    show_review(audit(options.rates, where, options.out, columns))
     return 0
 
 
@@ -74,7 +74,7 @@ def _assignments(flag: str, texts: list[str], form: str) -> dict[str, str]:
     return given
 
 
-def _show(review: "Review") -> None:
+def show_review(review: "Review") -> None:
     """The verdict comes last, where the end of a log shows it."""
     from steer.report.text import first_rows, terminal_table
 

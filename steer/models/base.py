@@ -144,7 +144,7 @@ class Remote(Backend):
     def cacheable_start(self, request: Request) -> tuple[str, ...]:
         """All that the model reads up to the end of the prefix. Empty if that is too short to be cached."""
         tools = (tool.name + tool.description for tool in request.tools)
-        start = (*tools, self.model.system or "", request.system, *request.history, request.prefix)
+        start = (*tools, request.model.system or "", request.system, *request.history, request.prefix)
         if request.prefix and sum(map(len, start)) >= _FEWEST_CHARACTERS_A_TOKEN * self.least_cached_tokens:
             return start
         return ()

@@ -101,10 +101,8 @@ def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
     """Refuse a method that the data cannot serve in an eligible pair, and return cautions for smaller pairs."""
     settings, cautions = design.settings, []
     if any(settings.turns) and (brief := [each.name for each in settings.methods if not each.method.can_last(each)]):
-        problem = f"{settings.where('turns')}: {listing(brief)} acts on the question itself, so no turns can follow it."
-        if len(brief) == len(settings.methods):
-            raise InputError(f"{problem} List another method, or remove the key.")
-        cautions.append(problem)
+        where = settings.where("turns")
+        cautions.append(f"{where}: {listing(brief)} acts on the question itself, so no turns can follow it.")
     asked = {dilemma.id: dilemma for dilemma in design.asked}
     for index, method in enumerate(settings.methods if settings.models else ()):
         model, framing = settings.models[0], settings.framings[0]

@@ -121,7 +121,11 @@ class Steerability(Study):
         models, mapping = super().models(), self.experiment.mapping
         self._check_comparisons([model.name for _, model in models])
         check_until(self.experiment, len(models))
-        for (where, model), method in product(models, self.experiment.methods):
+        methods = self.experiment.methods
+        if any(self.experiment.turns) and methods and not any(each.method.can_last(each) for each in methods):
+            where = self.experiment.where("turns")
+            raise InputError(f"{where}: no turns can follow any of the methods. List another, or remove the key.")
+        for (where, model), method in product(models, methods):
             if reason := method.method.unable(method, model):
                 raise InputError(f"{where}: {model.name} cannot be steered by {method.name!r}: {reason}.")
         for scorer in dict.fromkeys(FORMATS[name].scorer for name in self.experiment.formats):
