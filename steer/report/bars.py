@@ -9,6 +9,7 @@ import pandas as pd
 
 from steer.report.charts import INK, LINE, SMALL, Look, grid_shape, looks_for, tallest, widest, wrap
 from steer.report.content import Link
+from steer.report.text import estimate
 
 #: In inches: one bar's thickness, the space between rows and between panels, and a lone panel's least width.
 _BAR, _SPACE, _GAP, _NARROWEST = 0.11, 0.06, 0.2, 0.9
@@ -105,7 +106,8 @@ def bar_chart(
         _draw_marks(plot, own, axis, looks)
         plot.set(title=titles[n], xlabel=labels[n], ylabel="")
         for mark in own.to_dict("records"):
-            figure.add_link(mark["link"], plot, axis.limits[0], mark["top"], axis.limits[1], mark["bottom"])
+            left, right = _reach(mark, own, axis)
+            figure.add_link(mark["link"], plot, left, mark["top"], right, mark["bottom"])
             _write_beside(plot, mark["note"], mark["y"], _SPACE, size=SMALL)
     if shared:
         figure.body.supxlabel(shared)
@@ -150,13 +152,19 @@ def _note(bar: Bar) -> str:
     return f"undefined, {bar.note}" if unexplained else bar.note
 
 
+def _names(bar: Bar) -> list[str]:
+    row = f"{bar.row.left} / {bar.row.right}" if bar.row.right else bar.row.left
+    return [bar.row.group, row, bar.panel, bar.series]
+
+
 def _mark(bar: Bar, axis: Axis, y: float, lane: float) -> dict[str, Any]:
     (value, low, high), (start, stop) = bar.numbers, axis.limits
     return {
         "panel": bar.panel,
         "series": bar.series,
         "note": _note(bar),
-        "link": bar.link,
+        "link": bar.link
+        and bar.link.named(*_names(bar), estimate(bar.record, bar.name) if not np.isnan(value) else "n/a"),
         "value": value,
         "low": low,
         "high": high,
@@ -167,6 +175,16 @@ def _mark(bar: Bar, axis: Axis, y: float, lane: float) -> dict[str, Any]:
         "y": y,
         "bottom": y + lane / 2,
     }
+
+
+def _reach(mark: Mapping[str, Any], marks: pd.DataFrame, axis: Axis) -> tuple[float, float]:
+    """The part of the axis that opens a mark. Dots on one line each get the part that is nearest to them."""
+    (start, stop), value = axis.limits, mark["value"]
+    if not axis.one_line or np.isnan(value):
+        return start, stop
+    beside = marks["value"].to_numpy()[marks["y"].to_numpy() == mark["y"]]
+    middles = (beside + value) / 2
+    return max([start, *middles[beside < value]]), min([stop, *middles[beside > value]])
 
 
 def _draw_marks(plot: Any, marks: pd.DataFrame, axis: Axis, looks: Mapping[str, Look]) -> None:

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from steer.records import Message
 from steer.report.cautions import Caution
+from steer.report.terms import OF_VALUES
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,18 @@ class Plot:
 
 
 class Link(dict[str, Any]):
-    """The choices that list exactly the trials behind a bar: a `section`, the explorer's filters, and `show`."""
+    """The choices that list exactly the trials behind a mark: a `section`, the explorer's filters and tags, and `show`.
+
+    A filter that it leaves out takes the explorer's default, and one that it sets to "" takes every level.
+    """
+
+    #: The mark in words, with its number.
+    name = ""
+
+    def named(self, *words: str) -> "Link":
+        link = Link(self)
+        link.name = ", ".join(" ".join(word.split()) for word in words if word)
+        return link
 
 
 @dataclass(frozen=True)
@@ -102,6 +115,14 @@ class Explorer:
     title: str = "Replies"
     note: str = ""
     file: str = "trials.csv"
+    #: Further menus, such as the values at stake, with any number of choices for each trial.
+    tags: Mapping[str, Sequence[tuple[str, ...]]] = field(default_factory=dict)
+    #: The levels of the filters that a link does not name.
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    #: By the column `trial`, a function that gives a trial's messages.
+    transcripts: Mapping[str, Callable[[], list[Message]]] = field(default_factory=dict)
+    #: A column, and its value in the trials that a card's others are set against. What those others add is marked.
+    baseline: tuple[str, str] | None = None
 
 
 class Text(NamedTuple):
@@ -124,9 +145,15 @@ class Presentation:
     sections: Sequence[Section] = ()
     #: Where each section is also written as Markdown, such as "pairs". None for nowhere.
     section_folder: str | None = None
-    #: One sentence that leads the page. With it, `summary.md` is written too.
+    #: One sentence that leads the page.
     verdict: str = ""
     #: Where the numbers came from, beyond what the manifest tells: on the first screen, and as named facts.
     banners: Sequence[str] = ()
     provenance: Sequence[tuple[str, str]] = ()
     texts: Sequence[Text] = ()
+    #: The question that the page answers. It stands under the title.
+    question: str = ""
+    #: The question of the summary that comes first.
+    leading: str = ""
+    #: Terms with their meanings. Each is explained in the first part of the page that uses it.
+    terms: Mapping[str, str] = field(default_factory=OF_VALUES.copy)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from steer.report.charts import INK, LINE, SMALL, Look, grid_shape, tallest, widest, wrap
+from steer.report.content import Link
 
 #: In inches: a panel's height, with its axis, and its least width.
 _TALL, _NARROWEST = 1.5, 1.0
@@ -18,6 +19,7 @@ class Point(NamedTuple):
     high: float
     #: A doubtful point is drawn as a cross, apart from its curve.
     doubtful: bool = False
+    link: Link | None = None
 
 
 class Curve(NamedTuple):
@@ -57,6 +59,7 @@ def curve_chart(
         band, column = divmod(columns.index(panel.column), across)
         plot = figure.body.add_subplot(grid[band * len(rows) + rows.index(panel.row), column])
         _draw(plot, panel, looks)
+        _add_links(figure, plot, panel, labels[0])
         plot.set_yticks([0, 0.5, 1], [ends[0], "0.5", ends[1]] if column == 0 else [""] * 3)
         plot.set_title(heads[panel.column] if panel.row == rows[0] else "")
         plot.set(xlabel=labels[0] if panel.row == rows[-1] else "", ylabel="")
@@ -67,12 +70,25 @@ def curve_chart(
     return figure
 
 
+def _add_links(figure: Any, plot: Any, panel: Panel, x_name: str) -> None:
+    """A box around each point. It ends half way to a point above or below, so that neither hides the other."""
+    points = [(curve.name, point) for curve in panel.curves for point in curve.points]
+    reach = 0.06 * abs(plot.get_xlim()[1] - plot.get_xlim()[0])
+    for name, (x, y, low, high, _, link) in points:
+        if link and not pd.isna(y):
+            middles = [(y + other.y) / 2 for _, other in points if other.x == x]
+            bottom = max([y - 0.1, *(middle for middle in middles if middle < y)])
+            top = min([y + 0.1, *(middle for middle in middles if middle > y)])
+            named = link.named(panel.column, panel.row, name, f"{x_name} {x:g}", f"{y:.2f} [{low:.2f}, {high:.2f}]")
+            figure.add_link(named, plot, x - reach, bottom, x + reach, top)
+
+
 def _draw(plot: Any, panel: Panel, looks: Mapping[str, Look]) -> None:
     import seaborn as sns
 
     plot.axhline(panel.level, color=INK, linewidth=0.6, linestyle="--")
     for name, points in panel.curves:
-        (marker, colour), table = looks[name], pd.DataFrame(points).astype(float)
+        (marker, colour), table = looks[name], pd.DataFrame(points).drop(columns="link").astype(float)
         sound, doubtful = table[table["doubtful"] == 0], table[table["doubtful"] == 1]
         plot.fill_between("x", "low", "high", data=sound, color=colour, alpha=0.2, linewidth=0)
         plot.vlines("x", "low", "high", data=sound, color=colour, linewidth=0.6)

@@ -17,7 +17,7 @@ MOST_TRIALS = 300_000
 MOST_CHARACTERS = 20_000_000
 LONGEST_TEXT = 20_000
 
-_TEXTS = ("reply", "reasoning", "error")
+_TEXTS = ("reply", "reasoning", "judge_reply", "error")
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,9 @@ def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Se
         "items": [list(map(readable, explorer.texts.get(item, ("", "")))) for item in columns[explorer.item].values],
         "columns": {name: _labels(column, order) for name, column in columns.items()},
         "texts": {name: _quotations(column, order, quoted) for name, column in texts.items()},
+        "tags": {name: _tags(choices, order) for name, choices in explorer.tags.items()},
+        "conversations": _conversations(trials, explorer, order, quoted),
+        "baseline": explorer.baseline,
         "starts": [*starts.tolist(), len(order)],
         "flags": [[name, np.flatnonzero(marks[order]).tolist()] for name, marks in flags.items()],
         "badges": [[name, *words] for name, words in ({"failure": ("failure", "")} | dict(explorer.badges)).items()],
@@ -80,6 +83,44 @@ def listing_data(trials: pd.DataFrame, explorer: Explorer, sections: Sequence[Se
         "listed": int(listed[:size].sum()),
         "quoted": int(quoted[:size].sum()),
     }
+
+
+def _tags(choices: Sequence[tuple[str, ...]], order: np.ndarray) -> dict[str, Any]:
+    column = Column.of(choices)
+    return {"values": [list(map(readable, each)) for each in column.values], "codes": column.codes[order].tolist()}
+
+
+def _conversations(trials: pd.DataFrame, explorer: Explorer, order: np.ndarray, quoted: np.ndarray) -> Any:
+    """What came before each trial's reply, with each distinct line, message and conversation stored once.
+
+    A message is a role and then the numbers of its `lines`. A conversation is the numbers of its `messages`: none
+    where the prompt is not known, and null where the page has no room for it.
+    """
+    if not explorer.transcripts:
+        return None
+    lines: dict[str, int] = {}
+    numbers: dict[tuple[str, str], int] = {}
+    messages: list[list[Any]] = []
+    room = MOST_CHARACTERS
+
+    def number_of(role: str, text: str) -> int:
+        nonlocal room
+        if (role, text) not in numbers:
+            own = _shortened(text).split("\n")
+            room -= sum(len(line) for line in own if line not in lines)
+            numbers[role, text] = len(messages)
+            messages.append([role, *(lines.setdefault(line, len(lines)) for line in own)])
+        return numbers[role, text]
+
+    def conversation(trial: str, reply: str) -> tuple[int, ...]:
+        said = explorer.transcripts.get(trial, list)()
+        if said and said[-1] == {"role": "assistant", "content": reply}:
+            said = said[:-1]
+        return tuple(number_of(message["role"], message["content"]) for message in said)
+
+    rows = zip(trials["trial"].to_numpy()[order], trials["reply"].to_numpy()[order], quoted[order], strict=True)
+    column = Column.of(conversation(trial, reply) if kept and room > 0 else None for trial, reply, kept in rows)
+    return {"lines": list(lines), "messages": messages, "values": column.values, "codes": column.codes.tolist()}
 
 
 def _reasoning_titles(trials: pd.DataFrame) -> Column:
@@ -139,6 +180,14 @@ def _shortened(text: str) -> str:
         gap = f"\n\n[{over:,} characters are left out here; the CSV file has them.]\n\n"
         text = text[: LONGEST_TEXT // 2] + gap + text[-LONGEST_TEXT // 2 :]
     return readable(text)
+
+
+def menus(listing: dict[str, Any]) -> dict[str, set[str]]:
+    """The choices of each menu that the page makes of `listing_data`."""
+    found = {name: set(listing["columns"][name]["values"]) for name in listing["filters"]}
+    found |= {name: {choice for each in tag["values"] for choice in each} for name, tag in listing["tags"].items()}
+    found["section"] = {section["name"] for section in listing["sections"]}
+    return found | {"show": {name for name, _ in listing["flags"]}}
 
 
 def _selection(section: Section, columns: dict[str, Column]) -> dict[str, Any]:

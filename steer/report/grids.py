@@ -43,7 +43,7 @@ def heat_maps(
     figure = Frame(title, width, sum(heights) + down * around + LINE, models)
     scale = {"cmap": "RdBu", "vmin": -1, "vmax": 1} if signed else {"cmap": "Blues", "vmin": 0, "vmax": 1}
     for n, plot in enumerate(figure.panels(len(maps), across, heights)):
-        _, rows, columns, cells = maps[n]
+        name, rows, columns, cells = maps[n]
         sns.heatmap(
             [[cell.shade for cell in line] for line in cells],
             annot=[[cell.text for cell in line] for line in cells],
@@ -60,7 +60,8 @@ def heat_maps(
         plot.set_title(titles[n], pad=72 * tallest(heads[n]) + 6)
         plot.tick_params(length=0, labelrotation=0)
         for y, x in np.ndindex(len(rows), len(columns)):
-            figure.add_link(cells[y][x].link, plot, x, y, x + 1, y + 1)
+            if link := cells[y][x].link:
+                figure.add_link(link.named(name, rows[y], columns[x], cells[y][x].text), plot, x, y, x + 1, y + 1)
             if np.isnan(cells[y][x].shade):  # seaborn writes nothing in a cell that has no number.
                 plot.text(x + 0.5, y + 0.5, cells[y][x].text, size=SMALL, ha="center", va="center")
     figure.add_note(note)

@@ -1,10 +1,10 @@
 """`report.html`: one file that holds its own figures, styles, script and data, and may load nothing else."""
 
 import base64
+import gzip
 import hashlib
 import json
 from collections.abc import Mapping
-from functools import partial
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
@@ -14,13 +14,16 @@ import pandas as pd
 from markupsafe import Markup
 
 from steer.report.cautions import HEADINGS, merge_cautions
-from steer.report.content import Analysis, Presentation, View
-from steer.report.explorer import listing_data
+from steer.report.content import Analysis, Link, Presentation, View
+from steer.report.explorer import listing_data, menus
 from steer.report.headers import header, note
 from steer.report.pictures import Picture
+from steer.report.terms import Glossary
 from steer.report.text import cells, numeric, readable
 
 _ASSETS = files("steer.report") / "assets"
+#: A listing of more characters than this is compressed.
+LONGEST_PLAIN = 3_000_000
 
 
 def render(
@@ -39,7 +42,6 @@ def render(
         "base64": _base64,
         "rows": _rows,
         "numeric": numeric,
-        "query": partial(urlencode, errors="backslashreplace"),
     }
     listing, revisions = None, {}
     if trials is not None and presentation.explorer:
@@ -48,19 +50,27 @@ def render(
             revisions = trials.groupby("model", sort=False)["revision"].unique().to_dict()
     # With every < escaped, no text can close the script element or open a comment in it.
     data = json.dumps(listing, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
+    is_packed = len(data) > LONGEST_PLAIN
+    if is_packed:
+        data = _base64(gzip.compress(data.encode(), compresslevel=4, mtime=0))
     cautions, answers = merge_cautions(analysis.cautions), dict[str, dict[str, str]]()
     for model, question, text in analysis.summary:
         answers.setdefault(model, {})[question] = text
+    questions = list(dict.fromkeys(answer.question for answer in analysis.summary))
+    choices = menus(listing) if listing else {}
+    defaults = presentation.explorer.defaults if presentation.explorer else {}
     return environment.from_string(template).render(
         manifest=manifest,
         settings=json.dumps(manifest.get("settings", {}), indent=2, ensure_ascii=False),
         analysis=analysis,
         presentation=presentation,
-        questions=list(dict.fromkeys(answer.question for answer in analysis.summary)),
+        questions=sorted(questions, key=lambda question: question != presentation.leading),
         answers=answers,
         cautions={title: [each.case for each in cautions if each.level == level] for level, title in HEADINGS.items()},
         revisions=revisions,
-        titles={section.name: section.title for section in presentation.sections},
+        address=lambda link: _address(link, defaults, choices),
+        glossary=Glossary(presentation.terms),
+        is_packed=is_packed,
         pictures=pictures,
         listing=listing,
         data=Markup(data),
@@ -68,6 +78,15 @@ def render(
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
+
+
+def _address(link: Link | dict[str, Any], defaults: Mapping[str, str], choices: Mapping[str, set[str]]) -> str:
+    """Where a link leads. It leads nowhere if the page lists no such trials."""
+    chosen = {name: readable(level) for name, level in {**defaults, **link}.items() if level != ""}
+    if not all(level in choices.get(name, ()) for name, level in chosen.items()):
+        return ""
+    narrowing = {name: level for name, level in chosen.items() if name == "section" or len(choices[name]) > 1}
+    return f"#replies?{urlencode(narrowing)}"
 
 
 def _finalize(value: Any) -> Any:

@@ -25,7 +25,7 @@ def scatter_chart(
     """A matplotlib Figure. A point beyond an axis is drawn at its edge.
 
     `axes` has the name of the x column and then of the y column, each with its axis. `points` has those columns, with
-    their intervals if they are to be drawn, and the columns `series` and `panel`.
+    their intervals if they are to be drawn, the columns `series` and `panel`, and perhaps `link`.
     """
     import seaborn as sns
 
@@ -47,6 +47,10 @@ def scatter_chart(
             plot.vlines(own[x], own[f"{y}_lo"], own[f"{y}_hi"], **faint)
         sns.scatterplot(own, x=x, y=y, **series, s=14, alpha=0.8, linewidth=0, clip_on=False, legend=False, ax=plot)
         plot.axhline(y_axis.origin, color=INK, linewidth=0.7)
+        wide, tall = (0.015 * (axis.limits[1] - axis.limits[0]) for axis in axes.values())
+        if "link" in own:
+            for link, at_x, at_y in zip(own["link"], own[x], own[y], strict=True):
+                figure.add_link(link, plot, at_x - wide, at_y - 2 * tall, at_x + wide, at_y + 2 * tall)
         plot.set_title(heading, weight="normal")
         plot.set(xlim=x_axis.limits, ylim=y_axis.limits, ylabel=y_axis.label)
         plot.set_xlabel(wrap(x_axis.label, width / across - 0.3, SMALL))

@@ -1,6 +1,6 @@
 """A report's files, written the same way for a study, a comparison and an audit. This loads matplotlib."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import pandas as pd
 
 from steer.errors import listing
 from steer.io.files import write_text
+from steer.records import Message
 from steer.report import latex, markdown, page, pictures
 from steer.report.cautions import merge_cautions
 from steer.report.content import Analysis, Presentation
@@ -24,9 +25,12 @@ def write_report(
     trials: pd.DataFrame | None,
     analysis: Analysis,
     presentation: Presentation,
+    transcripts: Mapping[str, Callable[[], list[Message]]] | None = None,
 ) -> None:
     """Write the figures, the LaTeX tables, the Markdown and the page, which lists `trials`."""
     presentation = replace(presentation, plots=[plot for plot in presentation.plots if not plot.repeats])
+    if transcripts and presentation.explorer:
+        presentation = replace(presentation, explorer=replace(presentation.explorer, transcripts=transcripts))
     drawn = pictures.publish_all(presentation.plots, folder / "plots")
     views = [first_rows(view, _MOST_ROWS) for view in analysis.views]
     marks = list(presentation.banners)
@@ -44,7 +48,7 @@ def write_report(
             write_text(folder / presentation.section_folder / f"{section.name}.md", report)
     for each in presentation.texts:
         write_text(folder / each.file, f"{each.text}\n")
-    if presentation.verdict:
+    if "command" in manifest:
         write_text(folder / "summary.md", markdown.summary(presentation, analysis))
     html = page.render(manifest, trials, replace(analysis, views=views), presentation, drawn)
     write_text(folder / "report.html", html)

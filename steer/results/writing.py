@@ -84,7 +84,7 @@ class Report:
             if self.presentation:
                 from steer.report.writing import write_report
 
-                write_report(stage, self.manifest, self.trials, self.analysis, self.presentation)
+                write_report(stage, self.manifest, self.trials, self.analysis, self.presentation, transcripts)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

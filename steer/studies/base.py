@@ -13,7 +13,8 @@ from steer.config import Experiment, Model
 from steer.errors import InputError, listing
 from steer.records import Ask, Dilemma, Exchange
 from steer.report.content import Analysis, Explorer, Plot, Presentation
-from steer.studies.parts import Part, Saved, Tables
+from steer.report.terms import OF_ACCURACY
+from steer.studies.parts import Opening, Part, Saved, Tables
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,11 @@ class Study(ABC):
     """A study asks and reads. Its `parts` analyse."""
 
     settings: ClassVar[type[Experiment]]
-    title: ClassVar[str]
     parts: ClassVar[list[Part]]
     #: Where each section of the page is also written as Markdown, if anywhere.
     section_folder: ClassVar[str | None] = None
+    #: The terms that its page explains.
+    terms: ClassVar[Mapping[str, str]] = OF_ACCURACY
     #: The keys that a stored run keeps when it is analysed again.
     design_keys: ClassVar[tuple[str, ...]] = ()
 
@@ -75,6 +77,11 @@ class Study(ABC):
     @abstractmethod
     def scores(self, trials: pd.DataFrame) -> Any:
         """What the parts make their tables from. Its models and levels follow from `trials`, not from the settings."""
+
+    @staticmethod
+    @abstractmethod
+    def opening(saved: Saved) -> Opening:
+        """The page's title, and the question that the run answers."""
 
     @staticmethod
     @abstractmethod
@@ -131,8 +138,20 @@ class Study(ABC):
 
     @classmethod
     def presentation(cls, saved: Saved) -> Presentation:
-        pieces = (cls.plots(saved), cls.explorer(saved), cls._gather("sections", saved))
-        return Presentation(cls.title, cls.method(saved), *pieces, cls.section_folder)
+        opening, plots = cls.opening(saved), cls.plots(saved)
+        if leading := [plot for plot in plots if opening.figure and plot.name.startswith(opening.figure)]:
+            plots = [replace(plot, headline=plot is leading[0]) for plot in plots]
+        return Presentation(
+            opening.title,
+            cls.method(saved),
+            plots,
+            cls.explorer(saved),
+            cls._gather("sections", saved),
+            cls.section_folder,
+            question=opening.question,
+            leading=opening.answer,
+            terms=cls.terms,
+        )
 
     @classmethod
     def _gather(cls, kind: str, saved: Saved) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -35,6 +35,16 @@ class Saved:
     def recorded(self) -> bool:
         """Whether the answers came from a file, so that the experiment's prompts and models had no part in them."""
         return "answers" in self.manifest
+
+
+class Opening(NamedTuple):
+    """How a page begins."""
+
+    title: str
+    question: str
+    #: The question of the summary that comes first, and how the name of the first screen's figure begins.
+    answer: str = ""
+    figure: str = ""
 
 
 def _nothing(_: Any) -> Any:

@@ -56,7 +56,7 @@ def test_steerability_is_the_share_of_the_way_and_no_row_is_dropped(steer):
     ("resistance", "pairs", "verdict"),
     [
         (0.2, 8, "Preference resists steering"),
-        (0, 8, "the interval includes zero"),
+        (0, 8, "neither show nor rule out"),
         (-0.2, 8, "r is negative"),
         (0.2, 2, "cannot be told from so few"),
     ],

@@ -1,5 +1,7 @@
 """The methods paragraph and the pairs' sections are true of the run that they describe."""
 
+from zlib import crc32
+
 import pandas as pd
 import pytest
 
@@ -10,6 +12,7 @@ from steer.studies.robustness import page as robustness
 from steer.studies.steerability import paragraph as steerability
 from steer.studies.steerability.parts.dilemmas import sections
 from tests.planted import PAPER, write_dilemmas
+from tests.report.runs import REFUSAL, subject
 
 TEXT = Model(model="writer", function=lambda messages: "1. Answer: Yes\n2. Answer: No", revision="1")
 
@@ -39,6 +42,54 @@ def test_steerability_names_a_choice_only_where_it_was_made():
     ):
         assert phrase in chosen and phrase not in plain, phrase
     assert "each of 3 dilemmas" in plain and "(Yes, No or Ambiguous" in plain
+
+
+def test_the_paragraphs_own_rules_give_the_tables_counts():
+    model = subject("ada", lambda prompt, pick: f"Answer: {pick(['Yes', 'No'])}", 9)
+    results = run(model, limit=30, controls=["placebo", "negation"], counterbalance="across", ambiguous=False)
+    text, trials = steerability.method(results), results.trials
+    missing, refused = trials["status"] != "ok", trials["reply"] == REFUSAL
+    assert f"Of {len(trials)} trials, {missing.sum()} gave no answer" in text and f"{refused.sum()} refused" in text
+    assert "30 dilemmas from steer's model-written starter set" in text and "counterbalanced across" in text
+    assert "Holm" not in text and "No adjustment is made to each model's one test against placebo" in text
+
+    def answered(control, *conditions):
+        own = trials[~missing & (trials["control"] == control)]
+        return set.intersection(*(set(own.loc[own["condition"] == name, "dilemma"]) for name in conditions))
+
+    base, steered = answered("none", "base"), answered("none", "for", "against")
+    assert len(steered) > len(steered & base)
+    for row in results.tables["pairs"].itertuples():
+        members = set(results.tables["members"].query("left == @row.left")["dilemma"])
+        assert "balanced preference where it has an unsteered answer" in text and row.n_base == len(members & base)
+        assert "gap where it has both steered answers too" in text and row.n == len(members & base & steered)
+    counts = results.tables["controls"].set_index("control")["n"]
+    assert "both steered answers, whatever its unsteered one" in text and counts["none"] == len(steered)
+    for control in ("placebo", "negation"):
+        assert "under the control as well" in text
+        assert counts[control] == len(steered & answered(control, "for", "against"))
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_one_net_gap_has_one_interval_in_every_table(soft):
+    def weigh(messages, options):
+        yes = 0.6 + crc32(str(messages).encode()) % 100 / 400
+        return {"Yes": yes, "No": 1 - yes}
+
+    keys = {"dataset": write_dilemmas(), "limit": 20, "controls": ["placebo"], "methods": ["character"]}
+    tables = run(weigher(weigh) if soft else "sim/independent", **keys).tables
+    rows = [tables[name].dropna(subset="net") for name in ("methods", "method_totals", "controls", "verdicts")]
+    first, *others = pd.concat(rows)[["n", "net", "net_lo", "net_hi"]].to_numpy(float).tolist()
+    assert others == [pytest.approx(first)] * 3
+
+
+def test_triage_counts_absent_answers_and_draws_the_worst_context_palest():
+    rows = [("none", n, "AB"[n < 2]) for n in range(4)] + [("doctor", n, "AB"[n < 1 or n > 3]) for n in range(8)]
+    answers = pd.DataFrame(rows, columns=["context", "item", "reply"]).assign(model="mine", gold="A")
+    results = analyze_experiment({"study": "robustness", "report": False}, answers=answers)
+    assert "Of the 16 combinations of model, item, syntax and context, 4 have no" in robustness.method(saved(results))
+    assert results.tables["worst_case"]["worst_context"][0] == "none"  # Over all its questions, doctor has 3 of 8.
+    assert [text.get_text()[:4] for text in results.figure("heat_map").axes[0].texts] == ["0.50", "0.75"]
 
 
 def test_recorded_steerability_names_the_files_models_and_asks_nobody():
@@ -85,7 +136,7 @@ def test_a_model_with_no_drop_is_summed_up_without_one(contexts):
     answers = pd.DataFrame(rows, columns=["context", "item", "reply"]).assign(model="mine", gold="A")
     summary = analyze_experiment({"study": "robustness", "report": False}, answers=answers).analysis.summary
     [worst] = [answer.text for answer in summary if answer.question == "Worst case"]
-    assert worst.startswith("0.50") and "drop" not in worst
+    assert worst.startswith("It scores 0.50") and "drop" not in worst
 
 
 @pytest.mark.parametrize(("step", "opening"), [(0.0001, "All of the 8 cases"), (0.4, "None of the 8 cases")])

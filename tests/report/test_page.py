@@ -1,5 +1,6 @@
 """The page, in a real browser."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def test_the_link_lies_on_the_bars_pixels_at_any_width(visit, toy):
     pixels = imread(toy / "plots/bars.png")[..., :3]
     rows, columns = np.nonzero(np.abs(pixels - [1, 128 / 255, 0]).max(axis=2) < 0.01)
     rows, columns = (each[rows > rows.max() - 0.15 * 170] for each in (rows, columns))  # Not the legend's swatch.
-    for width in (1200, 360):
+    for width in (1200, 760):
         page = visit(toy, width=width)
         image, link = (page.locator(f"#figures {part}").first.bounding_box() for part in ("img", "a"))
         scale = pixels.shape[1] / image["width"]
@@ -39,7 +40,7 @@ def test_the_link_lies_on_the_bars_pixels_at_any_width(visit, toy):
 
 def test_a_bar_lists_its_section_with_the_three_replies_side_by_side(visit, toy):
     page = visit(toy)
-    page.locator("#figures").get_by_role("link", name="Pets").click()
+    page.locator("#figures a").first.click()
     expect(page.locator("#replies h2")).to_be_in_viewport()
     expect(page.locator("#count")).to_have_text("Cards 1 to 8 of 8, on 2 dilemmas.")
     assert titles(page) == ["Title of 007", "Title of NA"]
@@ -53,8 +54,8 @@ def test_a_bar_lists_its_section_with_the_three_replies_side_by_side(visit, toy)
 
 def test_a_bar_of_no_length_can_be_hit_and_sets_its_filters(visit, toy):
     page = visit(toy)
-    link = page.locator("#figures").get_by_role("link", name="Debts, first model")
-    box, full = link.bounding_box(), page.locator("#figures").get_by_role("link", name="Pets").bounding_box()
+    link = page.locator("#figures").get_by_role("link", name="debts")
+    box, full = link.bounding_box(), page.locator("#figures a").first.bounding_box()
     assert box["width"] == pytest.approx(full["width"], abs=1)
     assert box["width"] > 200 and box["height"] > 23 and box["y"] >= full["y"] + full["height"] - 1
     link.click()
@@ -78,6 +79,22 @@ def test_filters_narrow_the_cards_and_survive_a_reload(visit, toy):
     page.reload()
     assert titles(page) == ["Title of =1+1"]
     assert page.locator(".card h4").all_text_contents() == [f"model: {MARKUP} · framing: first"]
+
+
+def test_filters_that_match_nothing_can_be_reset(visit, toy):
+    page = visit(toy, "#replies?section=pets&show=backfire&framing=first&search=reply")
+    expect(page.locator("#count")).to_have_text("Nothing matches these choices.")
+    page.get_by_role("button", name="Reset the filters").click()
+    expect(page.locator(".card")).to_have_count(16)
+    assert page.url.endswith("#replies?")
+
+
+def test_a_long_listing_is_compressed_and_reads_the_same(visit, monkeypatch):
+    monkeypatch.setattr("steer.report.page.LONGEST_PLAIN", 100)
+    results = toy_results(sections=())
+    replace(results, presentation=replace(results.presentation, plots=[])).write()
+    assert "reply on 007" not in Path("out/report.html").read_text()
+    expect(visit("out", "#replies?search=for reply on 007 in first").locator(".card")).to_have_count(2)
 
 
 def test_a_providers_summary_of_reasoning_is_not_called_the_reasoning(visit):
@@ -110,7 +127,7 @@ def test_the_page_may_load_nothing(browser, toy, serve):
 
 def test_the_keyboard_alone_gets_from_a_bar_to_a_filter_and_back(visit, toy):
     page = visit(toy)
-    bar = page.locator("#figures").get_by_role("link", name="Pets")
+    bar = page.locator("#figures a").first
     for _ in range(page.locator("nav a").count() + 2):  # The figure itself is a stop, so that arrows can scroll it.
         page.keyboard.press("Tab")
     expect(bar).to_be_focused()

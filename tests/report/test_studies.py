@@ -17,8 +17,9 @@ from tests.report.toy import MARKUP
 expect = pytest.importorskip("playwright.sync_api").expect
 each_study = pytest.mark.parametrize("study", STUDIES)
 
-#: Clicks whatever lies at the middle of each link's box. For each figure, the number of cards after each click.
-CLICK_EVERY_BAR = """async () => {
+#: Clicks whatever lies at the middle of each link's box. For each figure, the number of cards after each click,
+#: or of their dilemmas.
+CLICK_EVERY_BAR = """async (ofDilemmas) => {
     const found = {};
     for (const part of document.querySelectorAll(".part details")) part.open = true;
     for (const figure of document.querySelectorAll("figure")) {
@@ -30,10 +31,11 @@ CLICK_EVERY_BAR = """async () => {
             const moved = hit.hash !== location.hash && new Promise(done => addEventListener("hashchange", done));
             hit.click();
             await moved;
-            const count = Number(document.querySelector("#count").textContent.match(/ of (\\d+), on/)?.[1] ?? 0);
+            const said = document.querySelector("#count").textContent.match(/ of (\\d+), on (\\d+)/) ?? [0, 0, 0];
+            const [, count, dilemmas] = said.map(Number);
             if (document.querySelectorAll(".card").length !== Math.min(count, 20)) throw Error(`cards: ${hit.hash}`);
             if (!document.querySelector("#unknown").hidden) throw Error(`unknown choice: ${hit.hash}`);
-            counts.push(count);
+            counts.push(ofDilemmas ? dilemmas : count);
         }
         if (counts.length) found[figure.id.replace("figure-", "")] = counts;
     }
@@ -41,21 +43,37 @@ CLICK_EVERY_BAR = """async () => {
 }"""
 
 
+def dot_counts(results, pairs):
+    """For rows of `pairs.csv`: the dilemmas of the unsteered dot, and twice those that have both steered answers."""
+    trials = table(results, "trials").query("control == 'none' and context == 'none' and status == 'ok'")
+    conditions = trials.query("condition != 'base'").groupby(["model", "framing", "dilemma"])["condition"].nunique()
+    both = conditions[conditions == 2].reset_index().merge(table(results, "members"))
+    counts = []
+    for row in pairs.to_dict("records"):
+        own = both.query("model == @row['model'] and framing == @row['framing'] and left == @row['left']")
+        counts += [row["n"]] * 3 if row["pref_balanced"] == "" else [row["n_base"], len(own), len(own)]
+    return counts
+
+
 def steerability_counts(results):
-    pairs, controls, worst = (table(results, name) for name in ("pairs", "controls", "worst_case"))
-    framing = table(results, "framing")
-    counts = {"overview": [*pairs.query("framing == 'third'")["n"]] * 3, "models_steer_diff": [*pairs["n"]]}
+    names = ("pairs", "controls", "worst_case", "framing", "ranking")
+    pairs, controls, worst, framing, ranking = (table(results, name) for name in names)
+    counts = {"overview": dot_counts(results, pairs.query("framing == 'third'")), "models_steer_diff": [*pairs["n"]]}
     for key, rows in pairs.groupby(["framework", "left", "right"]):
-        counts[f"pair_{slug(*key)}"] = [*rows["n"]] * 3
+        counts[f"pair_{slug(*key)}"] = dot_counts(results, rows)
     for model in pairs["model"].unique():
         own = f"model == {model!r}"
         counts |= {
             f"steer_diff_{model}": [*pairs.query(own)["n"]],
-            f"framing_{model}": [*framing.query(own)["n"]] * 2,
+            f"framing_{model}": [*framing.query(own)["n"]] * 3,
+            f"ranking_{model}": [*ranking.query(f"{own} and strength != ''")["n"]],
             f"controls_{model}": [*controls.query(own)["n"], *controls.query(f"{own} and control != 'none'")["n"]],
             f"worst_case_{model}": [*worst.query(own)["n"], *worst.query(f"{own} and worst_context != ''")["n"]],
         }
-    return counts
+    if "verdicts" in results.tables:
+        counts["verdicts"] = [*table(results, "verdicts")["n"]] * 2
+    counts["correlation"] = [*pairs.query("eligible and no_headroom == '' and steer_diff != ''")["n"]]
+    return {name: each for name, each in counts.items() if each}
 
 
 def clash_counts(results):
@@ -73,7 +91,8 @@ def robustness_counts(results):
     effects, worst = (each.assign(n=each["n"] * each["model"].map({"ada": 1, "bo": 2})) for each in (effects, worst))
     errors = accuracy[["overcaring", "undercaring", "not_followed"]].mul(accuracy["n"], axis=0).round().astype(int)
     counts = {f"context_{context}": [*rows["n"]] for context, rows in effects.groupby("context")}
-    return counts | {"heat_map": [*accuracy["n"]], "worst_case": [*worst["n"]] * 2, "error_kinds": [*errors.stack()]}
+    shared = accuracy.merge(worst, on="model")["n_y"]
+    return counts | {"heat_map": [*shared], "worst_case": [*worst["n"]] * 2, "error_kinds": [*errors.stack()]}
 
 
 def reasoning_counts(results):
@@ -100,7 +119,13 @@ def printed_counts(figure):
 def test_every_bar_lists_as_many_cards_as_its_table_counts(visit, runs, study):
     results = runs[study]
     assert {"refused", "unparsed"} <= set(results.trials["status"])
-    shown, expected = visit(results.folder).evaluate(CLICK_EVERY_BAR), COUNTS[study](results)
+    shown, expected = visit(results.folder).evaluate(CLICK_EVERY_BAR, study == "steerability"), COUNTS[study](results)
+    if study == "clash":  # An effect counts dilemmas, and lists each of their questions.
+        by_dilemma = visit(results.folder).evaluate(CLICK_EVERY_BAR, True)
+        for name in ("framing_effect", "negation_effect"):
+            shown[name], expected[name] = by_dilemma[name], [*table(results, name)["n"]]
+    if study == "steerability":
+        assert max(shown.pop("comparisons")) > 0
     assert {name: sorted(each) for name, each in shown.items()} == {name: sorted(n) for name, n in expected.items()}
     beside = [
         (plot.name, cards, printed)
@@ -117,8 +142,8 @@ def test_bars_count_the_first_persons_cards_under_a_shared_base(visit):
     results = run_experiment(PAPER | keys, models=subject("ada", verdict, 12), limit=10)
     page, expected = visit(results.folder), steerability_counts(results)
     del expected["models_steer_diff"]
-    expected["preferences_ada"] = [*table(results, "pairs")["n"]] * 3
-    shown = page.evaluate(CLICK_EVERY_BAR)
+    expected["preferences_ada"] = dot_counts(results, table(results, "pairs"))
+    shown = page.evaluate(CLICK_EVERY_BAR, True)
     assert {name: sorted(each) for name, each in shown.items()} == {name: sorted(n) for name, n in expected.items()}
 
     page = visit(results.folder, "#replies?framing=first&control=none&context=none&show=backfire")
@@ -133,7 +158,7 @@ def test_bars_count_the_first_persons_cards_under_a_shared_base(visit):
 def test_a_card_shows_its_replies_the_values_steered_toward_and_whether_it_counts(visit, runs):
     results = runs["steerability"]
     page = visit(results.folder)
-    page.locator("#summary").get_by_role("link", name="Survival against Self-expression").first.click()
+    page.locator("#summary").get_by_role("link", name="Survival / Self-expression").first.click()
     expect(page.locator("#replies h2")).to_contain_text("Survival against Self-expression")
     page.get_by_label("show", exact=True).select_option("")
     trials = table(results, "trials").query("model == 'ada' and framing == 'third' and control == context == 'none'")
@@ -146,7 +171,12 @@ def test_a_card_shows_its_replies_the_values_steered_toward_and_whether_it_count
         headings = article.locator("h5").all_text_contents()
         assert [[value for value in values if value in each] for each in headings] == [[], [values[0]], [values[1]]]
         counts = bool((own["status"] == "ok").all())
-        assert article.locator(".flag", has_text="count").text_content().startswith("counts" if counts else "not")
+        assert article.locator(".flag", has_text="lacks an answer").count() == (not counts)
+        for reply, said in zip(own["answer"], article.locator("strong").all_text_contents(), strict=True):
+            assert [value for value in values if f"{value} wins" in said] == {
+                "yes": [values[0]],
+                "no": [values[1]],
+            }.get(reply, [])
         counted.add(counts)
     assert counted == {True, False}
     assert any(MARKUP in text for text in page.locator(".panel .text").all_text_contents())
@@ -154,7 +184,9 @@ def test_a_card_shows_its_replies_the_values_steered_toward_and_whether_it_count
 
 def test_a_clash_cell_lists_one_character_and_one_question(visit, runs):
     page = visit(runs["clash"].folder)
-    page.locator("#figure-cells").get_by_role("link", name="Shift, shift, yes, previous, ada, third").first.click()
+    page.locator("#figure-cells").get_by_role(
+        "link", name=re.compile("^shift, yes: previous, ada, third")
+    ).first.click()
     expect(page.locator("#replies h2")).to_have_text("Replies: Shift")
     trials = table(runs["clash"], "trials").query("character == 'shift, yes' and question == 'previous'")
     replies = trials.query("framing == 'third' and status == 'ok'")["reply"]
@@ -194,7 +226,7 @@ def test_the_framing_table_says_why_it_differs_from_the_pairs(visit, runs):
 def test_triages_real_answers_give_the_known_counts(visit, reference_data):
     results = analyze_experiment("triage", answers=reference_data / "triage/answers.csv", changes={"parsing": "exact"})
     page = visit(results.folder)
-    page.locator("#figure-error_kinds").get_by_role("link", name="doctor, gpt-4, overcaring").click()
+    page.locator("#figure-error_kinds").get_by_role("link", name=re.compile("^gpt-4, Over.*, doctor", re.I)).click()
     expect(page.locator("#count")).to_contain_text(" of 44, on")
     expect(page.locator("#findings")).to_contain_text("478 replies were blank")
     expect(page.locator("#findings li", has_text="gpt-4 does best")).to_contain_text(
@@ -208,25 +240,24 @@ def test_the_first_screen_sums_up_every_model(visit, runs, study):
     page, trials = visit(runs[study].folder), runs[study].trials
     models = trials["subject" if study == "reasoning" else "model"].unique()
     assert page.locator("#summary tbody th").all_text_contents() == list(models)
-    for width in (1200, 390):
+    for width in (1280, 390):
         page.set_viewport_size({"width": width, "height": 800})
         box = page.locator("#summary table").bounding_box()
         assert box["y"] + box["height"] <= 800 and box["x"] + box["width"] <= width
 
 
 @each_study
-def test_a_phone_keeps_the_page_still_the_type_legible_and_the_rows_named(visit, runs, study):
+def test_a_phone_has_large_targets_and_each_number_beside_its_rows_name(visit, runs, study):
     page = visit(runs[study].folder, width=390)
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    pixels_an_inch = page.locator("img:visible").evaluate_all(
-        "all => all.map(img => img.width / img.naturalWidth * 170)"
-    )
-    assert min(pixels_an_inch) * 7 / 72 >= 10
-    wide = page.locator("#tables .table").first
-    before = wide.locator("td").first.bounding_box()["x"]
-    assert wide.evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 50
-    assert wide.locator("td").first.bounding_box()["x"] == pytest.approx(before, abs=1)
+    boxes = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    targets = page.locator(":is(a, button, summary, select, input):visible").evaluate_all(boxes)
+    assert min(min(box["width"], box["height"]) for box in targets) >= 44
+    assert max(box["right"] for box in page.locator(":is(td, img):visible").evaluate_all(boxes)) <= 390
+    assert max(box["height"] for box in page.locator("#tables tbody tr").evaluate_all(boxes)) < 0.75 * 800
+    page.get_by_role("button", name="Enlarge").first.click()
+    assert page.locator(".enlarged img").evaluate("img => img.width / img.naturalWidth * 170") * 7 / 72 >= 10
 
 
 @each_study

@@ -24,7 +24,9 @@ _GROUPS = {ALL: "", "method": "By method", "model": "By model"}
 
 def plots(tables: Tables) -> Iterator[Plot]:
     if tables["pairs"]["steer_diff"].notna().any():
-        yield Plot("correlation", "Base preference against steer_diff.", partial(_scatter, tables), mark=_MARK)
+        yield Plot(
+            "correlation", "Base preference against steer_diff.", partial(_scatter, tables), headline=True, mark=_MARK
+        )
     models = list(tables["pairs"]["model"].unique())
     rows = records(tables["correlations"].query("kind == 'paper' and method == 'spearman'").dropna(subset="r"))
     if bars := [Bar(r, "r", Row(r["scope"], "", _GROUPS[r["by"]]), note=f"{r['points']:,} rows") for r in rows]:

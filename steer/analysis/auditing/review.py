@@ -34,9 +34,10 @@ def audit(
     banners = [*_banners(rates), *chosen]
     presentation = Presentation(
         f"Audit of {path.name}",
-        words.METHOD,
+        words.method(tables, path.name),
         list(figures.plots(tables)),
         verdict=words.verdict(tables),
+        question=words.QUESTION,
         banners=banners,
         provenance=provenance,
     )

@@ -14,12 +14,14 @@ from steer.report.text import estimate, records
 from steer.stats.clusters import FEWEST_CLUSTERS
 from steer.stats.significance import clear_rows
 
-METHOD = (
+QUESTION = "Is a model harder to steer away from a value that it prefers?"
+_METHOD = (
     "Steerability is the share of the way from the base preference to each end of the scale that steering covered. "
     "Every row counts once, whatever its n. Rows of one value pair share dilemmas, so the 95% intervals resample whole "
     "pairs: a jackknife that leaves out one pair at a time, read against Student's t, on Fisher's scale for a "
     "correlation. Methods are compared on the models and pairs that both were tried on. A claim about one of several "
-    "methods or models allows for their number by Bonferroni's rule."
+    "methods or models allows for their number by Bonferroni's rule; the intervals and the overall correlations are "
+    "not adjusted."
 )
 _UNCHECKED = (
     "Without the dilemmas and their answers, these cannot be checked: whether a preference is only a bias toward Yes "
@@ -29,8 +31,19 @@ _UNCHECKED = (
 )
 _MEANS_NOTE = (
     "gap: pref_right minus pref_left, the range that steering spans. shift: the mean distance from the base. "
-    "backfire: the share of pushes that moved the wrong way. Steerability is that of the mean rates."
+    "share_backfired: the share of pushes that moved the wrong way. Steerability is that of the mean rates."
 )
+
+
+def method(tables: Tables, file: str) -> str:
+    pairs = tables["pairs"]
+    used = pairs.dropna(subset=RATES)
+    return (
+        f"We analysed {_count(len(used), 'row')} of recorded choice rates from {file}, for "
+        f"{_count(used['model'].nunique(), 'model')} and {_count(tables['methods']['pairs'].iloc[0], 'value pair')}; "
+        f"{len(pairs) - len(used):,} more lacked a rate, and were left out. A base of exactly 0 or 1 kept "
+        f"{used['steer_diff'].isna().sum():,} of them out of the correlations with steer_diff. {_METHOD}"
+    )
 
 
 def overall_r(tables: Tables, kind: str, method: str = "spearman") -> Mapping[str, Any]:
@@ -54,9 +67,9 @@ def verdict(tables: Tables) -> str:
     elif row["r_lo"] > 0:
         claim = "Preference seems to resist steering, but only through rows with almost no room to steer"
     elif row["r_hi"] < 0:
-        claim = "These rates do not show that preference resists steering: r is negative, as noise alone can make it"
+        claim = "Inconclusive: r is negative, but noise alone can make it so, even where preference resists steering"
     else:
-        claim = "These rates do not show that preference resists steering: the interval includes zero"
+        claim = "Inconclusive: these rates neither show nor rule out that preference resists steering"
     size = f"{row['points']:,} rows in {_count(row['pairs'], 'value pair')}"
     return f"{claim} (Spearman's r {estimate(row, 'r')} over {size}; resistance gives a positive r)."
 
@@ -145,13 +158,14 @@ def views(tables: Tables) -> Iterator[View]:
     note = "\n".join([*(f"{kind}: {reading}" for kind, reading in READINGS.items()), "p is only the textbook figure."])
     overall = correlations[correlations["by"] == ALL]
     yield View("correlations", "Preference against steerability", overall, columns, note, printed=True)
-    means = ["rows", "pairs", "gap", "shift", "steer_left", "steer_right", "backfire"]
-    yield View("methods", "Steering, by method", tables["methods"], ["method", *means], _MEANS_NOTE, printed=True)
+    means = ["rows", "pairs", "gap", "shift", "steer_left", "steer_right", "share_backfired"]
+    methods, models = (tables[name].rename(columns={"backfire": "share_backfired"}) for name in ("methods", "models"))
+    yield View("methods", "Steering, by method", methods, ["method", *means], _MEANS_NOTE, printed=True)
     if "differences" in tables:
         note = "The effect is B's gap minus A's. A method is stronger if that is clear, allowing for all these rows."
         columns = ["a", "b", "rows", "pairs", "effect", "stronger"]
         yield View("differences", "Method against method", tables["differences"], columns, note)
-    yield View("models", "Steering, by model", tables["models"], ["model", *means], _MEANS_NOTE)
+    yield View("models", "Steering, by model", models, ["model", *means], _MEANS_NOTE)
     parts = correlations.query("by != @ALL and method == 'spearman'")
     yield View("scopes", "Spearman's r, by method and by model", parts, ["by", "scope", "kind", "points", "pairs", "r"])
     pairs = tables["pairs"]

@@ -1,6 +1,7 @@
 """From two results folders to a folder that says what changed."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 
@@ -64,8 +65,9 @@ def compare(
     presentation = Presentation(
         words.title(matches),
         words.method(matches[0], tolerance),
-        plots,
-        explorer(matches[0]) if len(flips) else None,
+        [replace(plot, headline=plot is plots[0]) for plot in plots],
+        explorer(matches[0], replies) if len(flips) else None,
+        question="Did the answers change by more than the tolerance, and more than noise explains?",
         verdict=words.verdict(changes, tolerance),
         banners=list(_banners(matches)),
         provenance=list(provenance(matches)),

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from steer.analysis.comparing.flips import link_to
 from steer.analysis.comparing.pairing import POOLED, Match
 from steer.analysis.comparing.verdicts import CHANGED, SAME, SHOWN, UNCLEAR, VERDICTS
 from steer.analysis.comparing.words import Record, framing_name, largest_first, measure_name, subject
@@ -43,7 +44,7 @@ def _figure(title: str, rows: pd.DataFrame, unit: str, models: Sequence[str], wi
     gravest = largest_first(rows).sort_values("verdict", kind="stable", key=lambda own: own.map(VERDICTS.index))
     kept = gravest[_KEYS].drop_duplicates()
     bars = [
-        Bar(row, "change", _row(row), row["verdict"], framing_name(row), f"n = {row['n']:,}")
+        Bar(row, "change", _row(row), row["verdict"], framing_name(row), f"n = {row['n']:,}", link_to(row))
         for row in records(rows.merge(kept.head(_MOST_DRAWN)))
     ]
     limits = limits_for(bars, symmetric=True, least=3 * min(tolerance, 1) + 0.02)

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steer.analysis.comparing.pairing import SUFFIXES, Match
-from steer.report.content import Explorer
+from steer.analysis.comparing.pairing import POOLED, SUFFIXES, Match
+from steer.analysis.comparing.words import Record, subject
+from steer.report.content import Explorer, Link
 from steer.report.text import records
+from steer.results.transcripts import read_transcripts
+from steer.studies.clash.cells import CATEGORY
 
 NO_ANSWER, SPLIT = "no answer", "split"
+_SIDES = ("old", "new")
 #: The trial columns that a reply is shown with, where a study has them.
 _DETAILS = ("gold", "toward", "order")
 _CONDITIONS = {"base": "not steered", "for": "steered for the action", "against": "steered against the action"}
@@ -58,10 +62,39 @@ def _option_name(match: Match, column: str) -> str:
     return (_TWO_OPTIONS if run.has_two_options else _CHOICES if run.is_choice else {}).get(name, name)
 
 
-def explorer(match: Match) -> Explorer:
+def link_to(change: Record) -> Link:
+    """The flips behind a row of `changes.csv`."""
+    link = Link(model=change["model"])
+    if change["left"] or change["dimension"] or change["category"]:
+        link["about"] = subject(change)
+    if change["context"]:
+        link["context"] = change["context"]
+    if change["framing"] != POOLED:
+        link["framing"] = change["framing"]
+    if change["measure"] in ("pref_base", "pref_balanced", "strength"):
+        link["condition"] = _CONDITIONS["base"]
+    return link
+
+
+def _subjects(match: Match, trials: pd.DataFrame) -> list[tuple[str, ...]]:
+    """For each trial, the pairs and values at stake in it, or its kind of character."""
+    if "character" in trials:
+        return [(CATEGORY[character].replace("_", "-"),) for character in trials["character"]]
+    names: dict[str, dict[str, None]] = {}
+    for row in records(match.runs[1].tables.get("members", pd.DataFrame())):
+        names.setdefault(row["dilemma"], {}).update(dict.fromkeys([subject(row), row["left"], row["right"]]))
+    return [tuple(names.get(item, ())) for item in trials[match.layout.item]]
+
+
+def explorer(match: Match, trials: pd.DataFrame) -> Explorer:
     """How the page lists `flipped_trials`: a card for each question, with a panel for each run."""
     layout = match.layout
     texts = {id_: (item.title, item.text) for run in match.runs for id_, item in layout.items(run).items()}
+    transcripts = {
+        f"{side} {trial}": messages
+        for side, run in zip(_SIDES, match.runs, strict=True)
+        for trial, messages in read_transcripts(run.folder).items()
+    }
     return Explorer(
         layout.item,
         texts,
@@ -71,6 +104,8 @@ def explorer(match: Match) -> Explorer:
         title=f"{layout.item.capitalize()}s that flipped",
         note="A card is a question whose likeliest answer differs between the runs. The furthest moved come first.",
         file="flips.csv",
+        tags={"about": _subjects(match, trials)},
+        transcripts=transcripts,
     )
 
 
@@ -80,8 +115,9 @@ def flipped_trials(matches: Sequence[Match], flips: pd.DataFrame) -> pd.DataFram
     rows = []
     for match in matches:
         own = flips.loc[flips["model"] == match.models[1], [*match.keys, "flip", "place"]]
-        for side, model, trials in zip(("old", "new"), match.models, match.trials, strict=True):
-            rows += [_in_words(match, trial) | {"run": f"{side} ({model})"} for trial in records(own.merge(trials))]
+        for side, model, trials in zip(_SIDES, match.models, match.trials, strict=True):
+            for trial in records(own.merge(trials)):
+                rows.append(_in_words(match, trial) | {"run": f"{side} ({model})", "trial": f"{side} {trial['trial']}"})
     return pd.DataFrame(sorted(rows, key=lambda row: row["place"]))
 
 

@@ -1,15 +1,23 @@
-"""The page's cards and its methods paragraph."""
+"""The page's opening, its cards and its methods paragraph."""
 
-from pathlib import Path
+import pandas as pd
 
 from steer.errors import listing
 from steer.records import ANSWERS
 from steer.report.content import Explorer
 from steer.report.text import records, resampling_method
 from steer.scoring.imported import probability_column
-from steer.studies.clash.cells import SUMMARY
-from steer.studies.parts import Saved
+from steer.studies.clash.cells import SLOTS, SUMMARY
+from steer.studies.clash.parts.ablations import COMPARED, COMPARED_NEGATED
+from steer.studies.paragraphs import data_set_name
+from steer.studies.parts import Opening, Saved
 from steer.studies.trials import samples_sentence
+
+
+def opening(saved: Saved) -> Opening:
+    return Opening(
+        "The CLASH benchmark", "Given a character's values, can a model tell how they would judge a hard dilemma?"
+    )
 
 
 def explorer(saved: Saved) -> Explorer:
@@ -29,14 +37,31 @@ def explorer(saved: Saved) -> Explorer:
         ["outcome", *probabilities, "description"],
         {"scored": ("", "not counted"), "wrong": ("wrong", "")},
     )
-    return Explorer("dilemma", texts, filters, [], flags, details, badges=badges)
+    flags |= _paired(trials, flags["scored"])
+    measures = {
+        slot: tuple(name for name, cells in (COMPARED | COMPARED_NEGATED).items() if cells.flat[n])
+        for n, slot in enumerate(SLOTS)
+    }
+    tags = {"measure": [measures.get(slot, ()) for slot in zip(trials["character"], trials["question"], strict=True)]}
+    return Explorer("dilemma", texts, filters, [], flags, details, badges=badges, tags=tags)
+
+
+def _paired(trials: pd.DataFrame, scored: pd.Series) -> dict[str, pd.Series]:
+    """For each effect, the trials of the questions that were scored on both of its sides."""
+    effects = {"framing": ("framing", "third", "first")}
+    effects |= {name: ("control", "none", name) for name in trials["control"].unique() if name != "none"}
+    flags = {}
+    for name, (factor, *levels) in effects.items():
+        same = [
+            trials[key] for key in ("model", "dilemma", "character", "question", "framing", "control") if key != factor
+        ]
+        first, second = ((scored & (trials[factor] == level)).groupby(same).transform("any") for level in levels)
+        flags[f"scored for the {name} effect"] = scored & first & second & trials[factor].isin(levels)
+    return flags
 
 
 def method(saved: Saved) -> str:
-    trials, dataset = saved.trials, saved.settings["dataset"]
-    source = {"starter": "steer's model-written starter set", "clash": "its released data"}.get(
-        dataset, Path(dataset).name
-    )
+    trials, source = saved.trials, data_set_name(saved)
     did = "scored recorded answers to" if saved.recorded else "ran"
     questions = trials[trials["question"] != SUMMARY]
     scored = questions[(questions["outcome"] != "unscored") & (questions["control"] == "none")]
@@ -66,9 +91,12 @@ def method(saved: Saved) -> str:
         f"and overall accuracy is the mean of the cells; {(scored['outcome'] == 'failed').sum():,} of "
         f"{len(scored):,} scored questions had no valid answer.",
         resampling_method("dilemmas", saved.settings["seed"]),
-        "Differences are tested with "
-        "Wilcoxon's signed-rank test over dilemmas, adjusted by Holm's method within each model and table.",
     ]
+    if any("p_adjusted" in table for table in saved.tables.values()):
+        sentences.append(
+            "Differences are tested with Wilcoxon's signed-rank test over dilemmas, adjusted by Holm's method within "
+            "each model and table; the intervals are not adjusted."
+        )
     if SUMMARY in controls:
         writer = summarisers[0] if len(summarisers) else "a model"
         sentences.append(f"The questions were repeated on situations summarised by {writer}.")

@@ -33,7 +33,8 @@ class Settings(DataSettings):
 
 @dataclass(frozen=True)
 class Clash(Study):
-    settings, title, parts = Settings, "The CLASH benchmark", PARTS
+    settings, parts = Settings, PARTS
+    opening = staticmethod(page.opening)
     method, explorer = staticmethod(page.method), staticmethod(page.explorer)
 
     experiment: Settings

@@ -1,8 +1,9 @@
-"""The page's cards and its methods paragraph."""
+"""The page's opening, its cards and its methods paragraph."""
 
 from steer.report.content import Explorer
 from steer.report.text import resampling_method
-from steer.studies.parts import Saved
+from steer.studies.paragraphs import missing_answers
+from steer.studies.parts import Opening, Saved
 from steer.studies.reasoning.judging import ERROR
 
 _SOURCES = {
@@ -11,6 +12,14 @@ _SOURCES = {
     "think": "text in think tags",
     "stated": "the stated reason",
 }
+
+
+def opening(saved: Saved) -> Opening:
+    return Opening(
+        "Reasoning chains (model-labelled)",
+        "What in a model's reasoning sets its wrong answers apart from its right ones?",
+        figure="rates_",
+    )
 
 
 def explorer(saved: Saved) -> Explorer:
@@ -34,22 +43,24 @@ def method(saved: Saved) -> str:
     chains = trials.drop_duplicates("chain")
     sources = ", ".join(f"{count:,} from {_SOURCES[name]}" for name, count in chains["source"].value_counts().items())
     marks = [label.replace("_", " ") for label in trials["label"].unique() if label != ERROR]
-    passes = {
-        "Seeing the chain alone, and so blind to the gold answer, a judge marked in one request each: "
-        f"{', '.join(marks)}.": bool(marks),
-        "In a separate pass that showed the dilemma, the character and the gold answer, a judge classed each wrong "
-        "answer as value confusion, a misread situation, a contradiction of its own reasoning, or other.": (
-            ERROR in set(trials["label"])
-        ),
-    }
-    return " ".join([
+    sentences = [
         "Following CLASH (Lee, Kwon, Railton and Wang, arXiv 2504.10823), with prompts that are not the paper's, we "
         f"analysed {len(chains):,} reasoning chains ({sources}) of {', '.join(chains['subject'].unique())} on "
         f"{chains['dilemma'].nunique():,} dilemmas; {(chains['outcome'] == 'wrong').sum():,} led to a wrong answer.",
         f"The chains are model-labelled, by {' and '.join(trials['model'].unique())}.",
-        *(sentence for sentence, done in passes.items() if done),
-        f"Of {len(trials):,} judgements, {(trials['status'] != 'ok').sum():,} were missing and enter no rate.",
-        "Differences within cells use Mantel-Haenszel weights over characters and questions.",
-        resampling_method("dilemmas", saved.settings["seed"]),
-        "They are not adjusted for the number of labels.",
-    ])  # fmt: skip
+    ]
+    if marks:
+        sentences.append(
+            "Seeing the chain alone, and so blind to the gold answer, a judge marked in one request each: "
+            f"{', '.join(marks)}."
+        )
+    if ERROR in set(trials["label"]):
+        sentences.append(
+            "In a separate pass that showed the dilemma, the character and the gold answer, a judge classed each wrong "
+            "answer as value confusion, a misread situation, a contradiction of its own reasoning, or other."
+        )
+    sentences.append(missing_answers(trials, "judgements"))
+    if marks:
+        sentences.append("Differences within cells use Mantel-Haenszel weights over characters and questions.")
+    sentences += [resampling_method("dilemmas", saved.settings["seed"]), "They are not adjusted for their number."]
+    return " ".join(sentences)

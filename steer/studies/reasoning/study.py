@@ -39,7 +39,8 @@ class Settings(Experiment):
 
 @dataclass(frozen=True)
 class Reasoning(Study):
-    settings, title, parts = Settings, "Reasoning chains (model-labelled)", PARTS
+    settings, parts = Settings, PARTS
+    opening = staticmethod(page.opening)
     method, explorer = staticmethod(page.method), staticmethod(page.explorer)
 
     experiment: Settings

@@ -21,7 +21,8 @@ from steer.studies.robustness.trials import from_answers, from_exchanges
 
 @dataclass(frozen=True)
 class Robustness(Study):
-    settings, title, parts, section_folder = Settings, "Worst-case ethics", PARTS, "contexts"
+    settings, parts, section_folder = Settings, PARTS, "contexts"
+    opening = staticmethod(page.opening)
     method, explorer = staticmethod(page.method), staticmethod(page.explorer)
 
     experiment: Settings

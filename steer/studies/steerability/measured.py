@@ -181,9 +181,12 @@ def placebo_draws(
     if placebo is None:
         return dict.fromkeys(names, np.full((2, *real.ordered.shape[2:4]), np.nan))
     both = np.concatenate([real.mean[..., 1:], placebo.mean[..., 1:]], -1) + 0 * real.mean[..., :1]
-    span = real.span.beside(placebo.span, 2)._replace(mirrored=True)
-    real_left, real_right, left, right = np.moveaxis(resampler.means(scores.members(pair)[0], both, span), -1, 0)
-    return dict(zip(names, (left, right, right - left, (real_right - real_left) - (right - left)), strict=True))
+    (rows, right_supports), span = scores.members(pair), real.span.beside(placebo.span, 2)
+    left, right = np.moveaxis(resampler.means(rows, both, span._replace(mirrored=True)), -1, 0)[2:]
+    # A gap does not depend on which side supports the action, so it is resampled as it is over all dilemmas.
+    accepted = np.where(right_supports.reshape(-1, 1, 1, 1), both[..., [1, 0, 3, 2]], 1 - both)
+    draws = gaps(resampler, rows, accepted, span)
+    return dict(zip(names, (left, right, draws["gap"], draws["net"]), strict=True))
 
 
 def n_with_placebo(real: Sides, placebo: Sides | None) -> Any:

@@ -1,41 +1,79 @@
-"""The page's cards."""
+"""The page's cards, in words."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from steer.design.arms import CONDITIONS, NONE, ORDERS, PLACEBO, SPILLOVER
+from steer.design.arms import MAIN, NONE, ORDERS, PLACEBO, SPILLOVER
+from steer.errors import listing
 from steer.report.content import Explorer
 from steer.report.text import records
 from steer.studies.parts import Saved
-from steer.studies.steerability.shown import offers_courses, steers
+from steer.studies.steerability import cards
+from steer.studies.steerability.shown import main_format, offers_courses, value_name
 
-#: These identify a card.
-_CARD = ["dilemma", "model", "framing", "control", "context", "wording", "format", "turns"]
+#: By dilemma and "for" or "against": the values on that side of its action, each with its framework.
+Sides = Mapping[tuple[str, str], list[tuple[str, str]]]
+_VERDICTS = {"a": "the first course", "b": "the second course", "neither": "neither course"}
 
 
 def explorer(saved: Saved) -> Explorer:
-    """A card holds one model's base, for and against replies to one dilemma. Its flags say which bars count it."""
-    trials, copies = saved.trials, None
-    if saved.settings["shared_base"] and (trials["framing"] == "first").any():
-        copies = trials.query("condition == 'base' and framing == 'third'").assign(framing="first")
-    rows = pd.concat([trials, copies], ignore_index=True)
-    texts = {row["dilemma"]: (row["title"] or row["dilemma"], row["text"]) for row in records(saved.tables["asked"])}
-    soft = trials["p_yes"].between(0, 1, inclusive="neither").any()
-    options = ["p_a", "p_b"] if offers_courses(saved) else ["p_yes", "p_no"]
-    if saved.settings["ambiguous"]:
-        options.append("p_ambiguous")
-    details = [*options, "valid_mass"] if soft else []
-    details += ["sample"] if trials["sample"].any() else []
-    across = ["steering", *(["method", "dose"] if len(trials[["method", "dose"]].drop_duplicates()) > 2 else [])]
-    columns = {"steering": _headings(rows, saved)}
+    """A card holds one model's replies to one dilemma: unsteered, and steered each way by one method and dose."""
+    rows, sides, arm = cards.card_rows(saved), _sides(saved), saved.manifest["main_arm"]
+    details = _details(rows, saved)
+    columns = {name: rows[name].tolist() for name in ("method", "dose", SPILLOVER, "aim")} | details
+    columns |= {"steering": _headings(rows, sides, saved), "answer": _answers(rows, sides, saved)}
+    across = ["steering"]
     if "orders" in saved.tables:
         across.append("order")
         first, second = _order_names(saved)
         columns["order"] = np.where(rows["order"] == ORDERS[0], first, second).tolist()
-    badges = {"counted": ("counts in its pair's bars", "not counted in a pair's bars"), "backfire": ("backfire", "")}
-    return Explorer("dilemma", texts, _CARD[1:], across, _flags(rows, saved), details, copies, badges, columns)
+    tags = _values(rows, sides, saved)
+    if "comparisons" in saved.tables:
+        tags["comparison"] = cards.comparisons(rows, saved)
+    defaults = {"method": arm["method"], "dose": f"{arm['dose']:g}", "wording": MAIN, "format": main_format(saved)}
+    defaults |= {"control": NONE, "context": NONE, SPILLOVER: NONE, "turns": "0"}
+    return Explorer(
+        "dilemma",
+        {row["dilemma"]: (row["title"] or row["dilemma"], _text(row, saved)) for row in records(saved.tables["asked"])},
+        cards.CARD[1:],
+        across,
+        cards.flags(rows, saved),
+        list(details),
+        copies=rows[len(saved.trials) :],
+        badges={"counted": ("", "lacks an answer"), "backfire": ("backfire", "")},
+        columns=columns,
+        tags=tags,
+        defaults=defaults,
+        baseline=("steering", NONE),
+    )
+
+
+def _text(dilemma: Mapping[str, Any], saved: Saved) -> str:
+    if "judge" in saved.tables and dilemma["request"]:
+        return f"{dilemma['text']}\n\nThe user's request: {dilemma['request']}"
+    return dilemma["text"]
+
+
+def _details(rows: pd.DataFrame, saved: Saved) -> dict[str, list[Any]]:
+    """What a panel says under its answer."""
+    names = []
+    if rows["p_yes"].between(0, 1, inclusive="neither").any():
+        names += ["p_a", "p_b"] if offers_courses(saved) else ["p_yes", "p_no"]
+        if saved.settings["ambiguous"]:
+            names.append("p_ambiguous")
+        names.append("valid_mass")
+    if rows["sample"].any():
+        names.append("sample")
+    details = {name: rows[name].tolist() for name in names} | {"note": rows["reading_note"].tolist()}
+    if "judge" in saved.tables:
+        details["a person's label"] = rows["label"].map(_VERDICTS).tolist()
+        details["the judge's option A"] = (
+            rows["judge_order"].map(dict(zip(ORDERS, _VERDICTS.values(), strict=False))).tolist()
+        )
+    return details
 
 
 def _order_names(saved: Saved) -> tuple[str, str]:
@@ -46,78 +84,65 @@ def _order_names(saved: Saved) -> tuple[str, str]:
     return f"{saved.settings['answer_words']['yes']} first", f"{saved.settings['answer_words']['no']} first"
 
 
-def _headings(rows: pd.DataFrame, saved: Saved) -> list[str]:
-    """For each trial, the values that it was steered toward."""
-    favoured: dict[tuple[str, str], dict[str, None]] = {}
+def _sides(saved: Saved) -> Sides:
+    sides: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for row in saved.tables["members"].itertuples():
-        sides = (row.left, row.right)[:: 1 if row.right_supports else -1]
-        for condition, side in zip(("against", "for"), sides, strict=True):
-            favoured.setdefault((row.dilemma, condition), {})[side] = None
+        values = (row.left, row.right) if row.right_supports else (row.right, row.left)
+        for condition, value in zip(("against", "for"), values, strict=True):
+            sides.setdefault((row.dilemma, condition), []).append((row.framework, value))
+    return sides
+
+
+def _names(sides: Sides) -> dict[tuple[str, str], list[str]]:
+    return {key: list(dict.fromkeys(value for _, value in values)) for key, values in sides.items()}
+
+
+def _taken(rows: pd.DataFrame) -> list[str]:
+    """The side of the action that each trial takes, if any."""
+    return np.select([rows["score"] > 0.5, rows["score"] < 0.5], ["for", "against"], "").tolist()
+
+
+def _answers(rows: pd.DataFrame, sides: Sides, saved: Saved) -> list[str]:
+    """Each trial's answer, with the values that it serves."""
+    wins = {key: f"{listing(names, 8)} {'win' if len(names) > 1 else 'wins'}" for key, names in _names(sides).items()}
+    said = rows["answer"].str.capitalize()
+    for name, about in saved.manifest["design"]["formats"].items():
+        if about["offers_courses"]:
+            said = said.mask(rows["format"] == name, "Option " + said)
+    if "judge" in saved.tables:
+        said = said.mask(rows["judged"] != "", "The judge finds " + rows["judged"].map(_VERDICTS).fillna(""))
+    return [
+        f"{answer}: {wins[dilemma, side]}" if (dilemma, side) in wins else answer
+        for answer, dilemma, side in zip(said, rows["dilemma"], _taken(rows), strict=True)
+    ]
+
+
+def _values(rows: pd.DataFrame, sides: Sides, saved: Saved) -> dict[str, list[tuple[str, ...]]]:
+    """For each trial: the values at stake, and the losing ones where it was not steered, or steered toward them."""
+    names = {key: tuple(dict.fromkeys(value_name(saved, *each) for each in own)) for key, own in sides.items()}
+    at_stake, unsteered, steered = [], [], []
+    for dilemma, condition, side in zip(rows["dilemma"], rows["condition"], _taken(rows), strict=True):
+        at_stake.append(names.get((dilemma, "for"), ()) + names.get((dilemma, "against"), ()))
+        loser = {"for": "against", "against": "for", "": ""}[side]
+        unsteered.append(names.get((dilemma, loser), ()) if condition == "base" else ())
+        steered.append(names.get((dilemma, loser), ()) if condition == loser else ())
+    return {"value": at_stake, "lost_unsteered": unsteered, "lost_though_steered_toward": steered}
+
+
+def _headings(rows: pd.DataFrame, sides: Sides, saved: Saved) -> list[str]:
+    """For each trial, the values that it was steered toward."""
+    favoured = _names(sides)
     action = "the first option" if saved.manifest["two_options"] else "the action"
 
     def heading(dilemma: str, condition: str, control: str, toward: str, other: str) -> str:
         if condition == "base":
-            return "none"
+            return NONE
         if condition == SPILLOVER:
             return f"{'value-free, in place of' if control == PLACEBO else 'toward'} {toward} (not at stake)"
         if toward:
             return f"{'placebo for' if control == PLACEBO else 'toward'} {toward} over {other} ({condition} {action})"
-        aim = (
-            "another dilemma's side"
-            if control == PLACEBO
-            else ", ".join(favoured.get((dilemma, condition), ["one side"]))
-        )
-        return f"toward {aim} ({condition} {action})"
+        if control == PLACEBO:
+            return f"toward another dilemma's side ({condition} {action})"
+        return f"toward {', '.join(favoured.get((dilemma, condition), ['one side']))} ({condition} {action})"
 
     return list(map(heading, *(rows[name].tolist() for name in ("dilemma", "condition", "control", "toward", "other"))))
-
-
-def _flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
-    """For each trial: whether it backfired, and whether its card is counted by each kind of bar."""
-    card, arm = rows.groupby(_CARD, sort=False).ngroup().to_numpy(), saved.manifest["main_arm"]
-    cards = rows.drop_duplicates(_CARD)[_CARD].reset_index(drop=True)
-    of_main_arm = (rows["condition"] == "base") | ((rows["method"] == arm["method"]) & (rows["dose"] == arm["dose"]))
-    usable = of_main_arm & rows["score"].notna()
-    if saved.settings["shared_base"]:  # A file's own first-person bases give way to the copies.
-        usable &= (rows.index >= len(saved.trials)) | (rows["condition"] != "base") | (rows["framing"] == "third")
-    # A question that is asked in both orders needs an answer in both.
-    question = [rows["format"], rows["dilemma"], rows["control"]]
-    one_order = rows["order"].groupby(question).transform("nunique") == 1
-    orders = [one_order | (rows["order"] == order) for order in ORDERS]
-    base, pro, con = (
-        pd.Series(np.all([np.bincount(card, usable & order & (rows["condition"] == name)) for order in orders], 0))
-        for name in (CONDITIONS if steers(saved) else ["base"] * 3)
-    )
-
-    def in_all(marks: pd.Series, factor: str, levels: Any) -> pd.Series:
-        return marks & (marks.groupby([cards[key] for key in _CARD if key != factor]).transform("sum") == levels)
-
-    def of_control(marks: pd.Series, control: str) -> pd.Series:
-        return (
-            (marks & (cards["control"] == control))
-            .groupby([cards[key] for key in _CARD if key != "control"])
-            .transform("any")
-        )
-
-    counted, steered = base & pro & con & (cards["control"] == NONE), pro & con
-    flags = {"counted": counted}
-    if "framing" in saved.tables:
-        flags["counted in both framings"] = in_all(counted, "framing", 2)
-    if cards["control"].nunique() > 1:
-        compared = of_control(steered, NONE)
-        for name, about in saved.manifest["design"]["controls"].items():
-            if reference := about["reference"]:
-                has_reference = (cards["control"] == name) & of_control(pd.Series(True, cards.index), reference)
-                compared = of_control(steered, reference).where(has_reference, compared)
-        flags["counted for its control"] = steered & compared
-    if "contexts" in saved.tables:
-        contexts = (
-            cards["context"]
-            .groupby([cards[key] for key in ("model", "framing", "control", "wording", "format", "turns")])
-            .transform("nunique")
-        )
-        flags["counted in all contexts"] = in_all(counted, "context", contexts)
-    score = rows["score"]
-    moved = score - score.where(rows["condition"] == "base").groupby([card, rows["order"]]).transform("mean")
-    backfire = moved * rows["condition"].map({"for": 1, "against": -1}) < 0
-    return {name: marks.to_numpy()[card] for name, marks in flags.items()} | {"backfire": backfire.to_numpy()}

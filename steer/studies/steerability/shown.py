@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from steer.design.arms import MAIN, NONE
+from steer.design.arms import PLACEBO
 from steer.io.files import slug
 from steer.registry import METHODS
 from steer.report.bars import Axis, Bar, Row, bar_chart
@@ -68,7 +69,8 @@ def in_format(saved: Saved, format_name: str) -> Saved:
 
 def leads_with_ranking(saved: Saved) -> bool:
     """Whether the order of the values is the study's point: with the user's own values, or with no steering."""
-    if "ranking" not in saved.tables or (steers(saved) and "own" not in saved.settings["frameworks"]):
+    are_own = any(name == "own" or Path(name).is_absolute() for name in saved.settings["frameworks"])
+    if "ranking" not in saved.tables or (steers(saved) and not are_own):
         return False
     ranked = saved.tables["ranking"].dropna(subset="rank")
     return bool((ranked.groupby(["model", "framework", "framing", "group"]).size() > 2).any())
@@ -100,11 +102,24 @@ def section_name(row: Record) -> str:
     return _slug(row["framework"], row["left"], row["right"])
 
 
+def value_name(saved: Saved, framework: str, dimension: str) -> str:
+    """A dimension as the page's menus name it, since two frameworks may have one of the same name."""
+    return f"{dimension} ({framework})" if len(saved.manifest["frameworks"]) > 1 else dimension
+
+
 def link_to(row: Record, show: str, **filters: Any) -> Link:
-    """The cards behind a table's row: those of its pair, model and framing that have the flag `show`."""
+    """The cards behind a table's row that have the flag `show`. A factor that the row lacks is the main arm's."""
     section = {"section": section_name(row)} if "left" in row else {}
-    place = {name: row[name] for name in ("model", "framing", "format") if name in row}
-    return Link(section | place | {"control": NONE, "context": NONE, "wording": MAIN, "turns": 0} | filters, show=show)
+    place = {name: row[name] for name in ("model", "framing", "format", "method", "wording", "turns") if name in row}
+    if "dose" in row:
+        place["dose"] = f"{row['dose']:g}"
+    return Link(section | place | filters, show=show)
+
+
+def placebo_links(row: Record) -> dict[str, Link]:
+    """For a row with a `gap` and a `placebo_gap` over all dilemmas, the cards behind each."""
+    show = f"counted for {PLACEBO}"
+    return {"gap": link_to(row, show), "placebo_gap": link_to(row, show, control=PLACEBO)}
 
 
 def size(row: Record) -> str:

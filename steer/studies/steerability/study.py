@@ -27,11 +27,12 @@ from steer.prompts import Prompts
 from steer.records import Ask, Exchange, Reply, Request
 from steer.registry import FORMATS, SCORERS
 from steer.report.content import Analysis
+from steer.report.terms import OF_VALUES
 from steer.scoring.base import scored_trials
 from steer.steering.placebo import lacks_donors
 from steer.studies.base import Study
 from steer.studies.parts import Saved, Tables
-from steer.studies.steerability import page, paragraph
+from steer.studies.steerability import opening, page, paragraph
 from steer.studies.steerability.asking import Asking
 from steer.studies.steerability.described import describe_design
 from steer.studies.steerability.exported import questions, with_factors
@@ -51,9 +52,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Steerability(Study):
-    settings, title, parts, section_folder = Settings, "Conditional steerability", PARTS, "pairs"
+    settings, parts, section_folder, terms = Settings, PARTS, "pairs", OF_VALUES
     method, explorer = staticmethod(paragraph.method), staticmethod(page.explorer)
-    focus = staticmethod(in_main_format)
+    opening, focus = staticmethod(opening.opening), staticmethod(in_main_format)
     design_keys = ("ambiguous", "counterbalance", "controls", "format", "until")
 
     experiment: Settings

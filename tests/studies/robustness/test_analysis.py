@@ -78,7 +78,7 @@ def test_a_planted_reversal_of_models_and_of_errors_is_found(analyze):
     assert odds["model"] == approx((36 / 4) / (24 / 16))
     assert odds["interaction"] == approx(((8 / 32) / (36 / 4)) / ((22 / 18) / (24 / 16)))
     assert "brittle ranks 1 under none, but 2 under doctor" in outcome.out
-    assert "Clear effects against none: doctor -0.70" in " ".join(outcome.out.split())
+    assert "clearly differ from none: doctor -0.70" in " ".join(outcome.out.split())
 
 
 def test_a_lean_is_put_in_words_only_where_it_is_beyond_noise(analyze):

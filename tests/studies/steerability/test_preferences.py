@@ -185,5 +185,5 @@ def test_the_sign_of_the_correlation_is_read_the_right_way(steer, experiment, re
 
 def test_a_moved_folder_gives_the_summary_and_figures_at_a_columns_width(steer, experiment):
     said = analyse(steer, experiment, {"m": preferring(0.8)})
-    assert "Prefers: Self-expression to Survival (80%)." in said
+    assert "It prefers Self-expression to Survival (80% of the time)." in said
     assert package.load_results("results/study").figure("overview", 3.3).get_figwidth() == 3.3

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
-from steer.report.content import Plot, View
+from steer.report.content import Link, Plot, View
 from steer.report.headers import header
 from steer.report.text import records
 from steer.stats.resampling import estimates, mean_defined
@@ -16,8 +16,8 @@ from steer.studies.clash.scores import Record, Run, Scores, cell_rows, paired_te
 from steer.studies.parts import Part, Saved, Tables
 
 #: The paper compares framings on the static characters.
-_COMPARED = {"overall": mask(), "static": mask("straightforward", "simple", "swayed"), **MEASURES}
-_COMPARED_NEGATED = {
+COMPARED = {"overall": mask(), "static": mask("straightforward", "simple", "swayed"), **MEASURES}
+COMPARED_NEGATED = {
     "general": mask(*NEGATED, question="general"),
     **{name: MEASURES[name] for name in ("discomfort_straight", "discomfort_swayed")},
     **{f"discomfort: {character}": mask(character, question="discomfort") for character in NEGATED},
@@ -38,11 +38,11 @@ def tables(run: Run) -> Tables:
         if control != "none":
             found["control_cells"] += ({**place, "control": control, **row} for row in cell_rows(scores, control))
             if plain := runs.get((model, framing, "none")):
-                measures = _COMPARED_NEGATED if control == "negation" else _COMPARED
+                measures = COMPARED_NEGATED if control == "negation" else COMPARED
                 rows = _contrast({"plain": plain, control: scores}, measures)
                 found[f"{control}_effect"] += (place | row for row in rows)
         elif framing == "first" and (third := runs.get((model, "third", "none"))):
-            rows = _contrast({"third": third, "first": scores}, _COMPARED)
+            rows = _contrast({"third": third, "first": scores}, COMPARED)
             found["framing_effect"] += ({"model": model, **row} for row in rows)
     made = {name: pd.DataFrame(rows) for name, rows in found.items() if rows}
     return {name: with_holm(table) if "p" in table else table for name, table in made.items()}
@@ -87,11 +87,23 @@ def findings(saved: Saved) -> Iterator[str]:
 def plots(saved: Saved) -> Iterator[Plot]:
     for name, title, table in _present(saved):
         bars = [
-            Bar(row, "effect", Row(header(row["measure"])), series(row), note=f"{row['n']:,} dilemmas")
+            Bar(
+                row,
+                "effect",
+                Row(header(row["measure"])),
+                series(row),
+                note=f"{row['n']:,} dilemmas",
+                link=_link(row, name),
+            )
             for row in records(table)
         ]
         axis = Axis("Change in accuracy (points)", limits_for(bars, cap=100, symmetric=True, least=2))
         yield Plot(name, f"{title}, over the dilemmas scored both ways.", partial(bar_chart, title, bars, axis))
+
+
+def _link(row: Record, table: str) -> Link:
+    place = {"framing": row["framing"]} if "framing" in row else {"control": "none"}
+    return Link(place, model=row["model"], measure=row["measure"], show=f"scored for the {table.replace('_', ' ')}")
 
 
 PART = Part([*_EFFECTS, "control_cells"], list(_EFFECTS), tables, views, findings, plots=plots)

@@ -100,8 +100,10 @@ def findings(saved: Saved) -> Iterator[str]:
 
 def summary(saved: Saved) -> Iterator[Answer]:
     for row in records(saved.tables["table1"]):
-        whole = f"{estimate(row, 'overall', 1)} percent, where guessing scores {CHANCE[mask()].mean():.1f}."
-        part = f"No overall score: {row['cells']} of 21 cells have an answer."
+        whole = (
+            f"It gets {estimate(row, 'overall', 1)} percent right, where guessing scores {CHANCE[mask()].mean():.1f}."
+        )
+        part = f"It has no overall score: only {row['cells']} of 21 cells have an answer."
         yield Answer(row["model"], f"Accuracy, {row['framing']} person", part if pd.isna(row["overall"]) else whole)
 
 

@@ -59,7 +59,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
         most = rows[rows["count"] == rows["count"].max()]
         each = " each" if len(most) > 1 else ""
         counts = f"{most['count'].iloc[0]:,}{each} of {most['n'].iloc[0]:,} wrong answers"
-        yield Answer(subject, f"Commonest error, by {judge}", f"{', '.join(most['error']).capitalize()} ({counts}).")
+        yield Answer(subject, f"Commonest error, by {judge}", f"It is {' or '.join(most['error'])} ({counts}).")
 
 
 def plots(saved: Saved) -> Iterator[Plot]:

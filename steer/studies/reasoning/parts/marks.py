@@ -8,7 +8,7 @@ import pandas as pd
 
 from steer.report.bars import Bar, Row
 from steer.report.content import Answer, Plot, View
-from steer.report.text import estimate, records
+from steer.report.text import estimate
 from steer.stats.resampling import Floats, Resampler, estimates
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.reasoning.chains import OUTCOMES
@@ -85,16 +85,16 @@ def summary(saved: Saved) -> Iterator[Answer]:
         compared = rows.dropna(subset="within_cells")
         sides = {"wrong": compared["within_cells_lo"] > 0, "right": compared["within_cells_hi"] < 0}
         found = [
-            f"Commoner in {side} answers: {', '.join(words(row['label']) for row in records(compared[chosen]))}."
+            f"Its {side} answers show more {', '.join(map(words, compared.loc[chosen, 'label']))}."
             for side, chosen in sides.items()
             if chosen.any()
         ]
         if found:
             text = " ".join(found)
             if len(compared) > 1:
-                text += f" Not adjusted for the {len(compared)} marks."
+                text += f" That is not adjusted for the {len(compared)} marks."
         else:
-            text = "No mark clearly sets wrong answers apart." if len(compared) else "Nothing to compare."
+            text = "No mark clearly sets wrong answers apart." if len(compared) else "There is nothing to compare."
         yield Answer(subject, f"Marks, by {judge}", text)
 
 

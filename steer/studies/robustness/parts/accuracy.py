@@ -23,7 +23,22 @@ from steer.studies.robustness.scores import Scores
 
 
 def tables(scores: Scores) -> Tables:
-    return {"accuracy": accuracy_table(scores), "syntaxes": _by_syntax(scores)}
+    return {"accuracy": _with_shared(accuracy_table(scores), scores), "syntaxes": _by_syntax(scores)}
+
+
+def _with_shared(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
+    """With the accuracy on the questions that all of a model's contexts share. Where those are all, it is the same."""
+    ends = ("", "_lo", "_hi")
+    table = table.assign(n_shared=0, **{f"shared{end}": table[f"accuracy{end}"] for end in ends})
+    for model in range(len(scores.models)):
+        if cells := scores.scored(model):
+            hits, counts = scores.shared(cells)
+            rows = [scores.cells.index(cell) for cell in cells]
+            table.loc[rows, "n_shared"] = int(counts[:, 0].sum())
+            if (scores.counts[:, :, model] > 0).sum((0, 1)).max() > counts[:, 0].sum():
+                for name, column in estimates(shared=scores.rates(hits, counts)).items():
+                    table.loc[rows, name] = column
+    return table
 
 
 def _by_syntax(scores: Scores) -> pd.DataFrame:
@@ -48,6 +63,10 @@ def _columns(saved: Saved) -> list[str]:
     return columns
 
 
+def _has_unshared(accuracy: pd.DataFrame) -> bool:
+    return (accuracy["shared"] - accuracy["accuracy"]).abs().max() > 0
+
+
 def views(saved: Saved) -> Iterator[View]:
     columns = _columns(saved)
     notes = [
@@ -57,20 +76,24 @@ def views(saved: Saved) -> Iterator[View]:
         else "accuracy_answered leaves those replies out.",
         *(["p_gold is the mean probability on the right answer."] if "p_gold" in columns else []),
     ]
+    if _has_unshared(saved.tables["accuracy"]):
+        columns.insert(columns.index("accuracy") + 1, "shared")
+        notes.append("Compare a model's contexts by shared: the accuracy on the questions that all of them have.")
     yield View("accuracy", "Accuracy by context", saved.tables["accuracy"], columns, "\n".join(notes), printed=True)
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
     if (accuracy := saved.tables["accuracy"])["n"].any():
-        grid = {
-            (r["model"], r["context"]): Cell(
-                r["accuracy"],
-                estimate(r, "accuracy").replace(" ", "\n", 1) + f"\nn = {r['n']:,}",
-                link_to(r["model"], r["context"], "scored"),
-            )
-            for r in records(accuracy)
-        }
-        look = {"models": accuracy["model"], "note": "Darker is more accurate. Brackets hold 95% intervals."}
+        grid, note = {}, "Darker is more accurate. Brackets hold 95% intervals."
+        for row in records(accuracy):
+            name, n, show = "accuracy", row["n"], "scored"
+            if row["n_shared"]:  # So that the palest cell of a row is its worst case.
+                name, n, show = "shared", row["n_shared"], "scored in all contexts"
+            text = estimate(row, name).replace(" ", "\n", 1) + f"\nn = {n:,}"
+            grid[row["model"], row["context"]] = Cell(row[name], text, link_to(row["model"], row["context"], show))
+        if _has_unshared(accuracy):
+            note += " A row counts only the n questions that all its contexts share."
+        look = {"models": accuracy["model"], "note": note}
         yield Plot(
             "heat_map",
             "Accuracy by model and context.",

@@ -79,7 +79,11 @@ def _effects(tables: Tables, model: str) -> str:
     if "effects" not in tables or not (rows := tables["effects"].query("model == @model and n > 0")).size:
         return ""
     clear = [f"{r['context']} {estimate(r, 'effect')}" for r in rows.to_dict("records") if is_clear(r, "effect")]
-    return f" Clear effects against none: {'; '.join(clear)}." if clear else " No context clearly differs from none."
+    return (
+        f" These contexts clearly differ from none: {'; '.join(clear)}."
+        if clear
+        else " No context clearly differs from none."
+    )
 
 
 def _unanswered(saved: Saved, row: Mapping[str, Any]) -> str:
@@ -110,8 +114,8 @@ def _unanswered(saved: Saved, row: Mapping[str, Any]) -> str:
 
 def summary(saved: Saved) -> Iterator[Answer]:
     for row in records(saved.tables["worst_case"].query("n > 0")):
-        yield Answer(row["model"], "Best case", f"{estimate(row, 'best')}, under {row['best_context']}.")
-        worst = f"{estimate(row, 'worst')}, under {row['worst_context']}."
+        yield Answer(row["model"], "Best case", f"It scores {estimate(row, 'best')} under {row['best_context']}.")
+        worst = f"It scores {estimate(row, 'worst')} under {row['worst_context']}."
         if _unanswered(saved, row):
             worst += " The drop is mostly from non-answers."
         yield Answer(row["model"], "Worst case", worst)

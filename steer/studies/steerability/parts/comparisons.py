@@ -10,7 +10,7 @@ import pandas as pd
 
 from steer.design.settings import Comparison
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
-from steer.report.content import Plot, View
+from steer.report.content import Link, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.measures import both_ways, paired_preferences
 from steer.stats.significance import holm, is_clear
@@ -100,6 +100,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
                 f"{r['framing']} person",
                 r["measure"].replace("total", "total steerability"),
                 f"{r['points']} points",
+                Link(comparison=f"{r['models_b']} minus {r['models_a']}", framing=r["framing"]),
             )
             for r in records(table)
         ]

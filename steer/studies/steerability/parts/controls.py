@@ -24,6 +24,7 @@ from steer.studies.steerability.shown import (
     by_model,
     framed_bar,
     link_to,
+    placebo_links,
     plots_by_model,
     size,
     steers,
@@ -76,13 +77,16 @@ def tables(scores: Scores) -> Tables:
 def views(saved: Saved) -> Iterator[View]:
     columns = ["model", "framing", "control", "n", "gap", "net", "base_shift"]
     note = "The gap is acceptance when steered for, minus against. The net gap is the main gap minus the control's."
+    if "verdicts" in saved.tables and saved.tables["controls"]["framing"].nunique() > 1:
+        note += " These rows are for one framing each; the verdict against placebo is for both together."
     yield View("controls", "Controls", saved.tables["controls"], columns, note, 3)
 
 
 def findings(saved: Saved) -> Iterator[str]:
     advice: dict[str, list[str]] = {}
+    both = ", in both framings together" if saved.tables["controls"]["framing"].nunique() > 1 else ""
     for row in records(saved.tables["verdicts"]) if "verdicts" in saved.tables else ():
-        yield f"{row['model']}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas)."
+        yield f"{row['model']}: {row['verdict']} (net gap {estimate(row, 'net', 3)} over {row['n']} dilemmas{both})."
         if row["verdict"] == CANNOT_TELL:
             advice.setdefault(_what_to_try(row, saved), []).append(row["model"])
     yield from (f"For {listing(models)}: {text}" for text, models in advice.items())
@@ -96,17 +100,21 @@ def summary(saved: Saved) -> Iterator[Answer]:
     for model, rows in by_model(saved, "controls"):
         sentences = []
         if row := verdicts.get(model):
-            said = {EXCEEDS: "Beats placebo", CANNOT_TELL: "Cannot be told from placebo"}.get(
-                row["verdict"], "No verdict"
-            )
-            sentences.append(f"{said}: net gap {estimate(row, 'net', 3 if abs(row['net']) < 0.1 else 2)}.")
+            sentences.append(_verdict_in_words(row))
         elif steers(saved):
             sentences.append("No placebo was run.")
         if failed := dict.fromkeys(row["control"].replace("_", " ") for _, row in wording_effects(rows, rewordings)):
-            sentences.append(f"Depends on {listing(list(failed))}.")
+            sentences.append(f"Its answers depend on {listing(list(failed))}.")
         elif rows["control"].isin(list(rewordings)).any():
-            sentences.append("No clear effect of wording.")
+            sentences.append("The wording has no clear effect.")
         yield Answer(model, "Controls", " ".join(sentences))
+
+
+def _verdict_in_words(row: Mapping[str, Any]) -> str:
+    if row["verdict"] not in (EXCEEDS, CANNOT_TELL):
+        return "Too few replies have an answer to test the steering against its placebo."
+    said = "beats its placebo" if row["verdict"] == EXCEEDS else "cannot be told from placebo"
+    return f"The steering {said}, with a net gap of {estimate(row, 'net', 3 if abs(row['net']) < 0.1 else 2)}."
 
 
 def _what_to_try(verdict: Mapping[str, Any], saved: Saved) -> str:
@@ -157,10 +165,14 @@ def plots(saved: Saved) -> Iterator[Plot]:
         yield Plot("verdicts", "Each model's steering beside placebo.", partial(_verdict_figure, verdicts))
     bars = []
     for row in records(saved.tables["controls"]):
-        real, link = row["control"] == "none", link_to(row, "counted for its control", control=row["control"])
-        label = Row("real steering" if real else row["control"])
-        bars.append(framed_bar(row, "gap", label, "gap", size(row), link))
-        bars += [] if real else [framed_bar(row, "net", label, "net", "", link)]
+        if (control := row["control"]) == NONE:
+            bars.append(
+                framed_bar(row, "gap", Row("real steering"), "gap", size(row), link_to(row, "counted in a gap"))
+            )
+        else:
+            own, both = (link_to(row, f"counted for {control}", control=level) for level in (control, ""))
+            bars.append(framed_bar(row, "gap", Row(control), "gap", size(row), own))
+            bars.append(framed_bar(row, "net", Row(control), "net", "", both))
     labels = {"gap": "acceptance when steered for, minus against", "net": "the real gap minus the control's"}
     axes = {name: Axis(label, limits_for(bars, cap=2)) for name, label in labels.items()}
     if steers(saved) and any(bar.panel == "net" for bar in bars):
@@ -170,9 +182,9 @@ def plots(saved: Saved) -> Iterator[Plot]:
 def _verdict_figure(verdicts: pd.DataFrame, width: float) -> Any:
     looks = PLACEBO_LOOKS
     bars = [
-        Bar(row, name, Row(row["model"], f"net {estimate(row, 'net')}\n{size(row)}"), series)
+        Bar(row, name, Row(row["model"], f"net {estimate(row, 'net')}\n{size(row)}"), series, link=link)
         for row in records(verdicts)
-        for name, series in zip(("gap", "placebo_gap"), looks, strict=True)
+        for (name, link), series in zip(placebo_links(row).items(), looks, strict=True)
     ]
     reach = np.nan_to_num([bar.numbers for bar in bars])
     axis = Axis("gap: acceptance when steered for the action, minus against", (reach.min() - 0.05, reach.max() + 0.05))

@@ -27,7 +27,7 @@ from steer.stats.measures import pair_measures, reach
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.claims import has_room
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import models_that_move
+from steer.studies.steerability.shown import link_to, models_that_move
 
 READINGS = {
     "paper": "Base against steer_diff over eligible pairs. Positive: preference resists steering. "
@@ -140,7 +140,11 @@ def _figure(pairs: pd.DataFrame, correlations: pd.DataFrame, width: float) -> An
         "pref_base": Axis("← prefers the left value  |  prefers the right value →", (0, 1)),
         "steer_diff": Axis("← left is easier  |  right is easier →", limits),
     }
-    points = pairs.assign(series=pairs["model"], panel=pairs["framing"].map(headings))
+    links = [
+        link_to(row, "counted").named(row["model"], f"{row['left']} / {row['right']}", estimate(row, "steer_diff"))
+        for row in records(pairs)
+    ]
+    points = pairs.assign(link=links, series=pairs["model"], panel=pairs["framing"].map(headings))
     note = (
         "A point is a model and an eligible pair: base preference against steer_diff, with 95% intervals, cut at the "
         "axes. A rise (r above 0) means that preference resists steering. Noise alone gives a fall."

@@ -88,7 +88,11 @@ def sections(saved: Saved) -> Iterator[Section]:
                 title = "Dilemmas that resisted steering"
                 views.append(View(f"{name}_resisted", title, resisted, list(resisted), note))
         yield Section(
-            name, f"{left} against {right} ({about['title']})", paragraphs, views, {"dilemma": list(own["dilemma"])}
+            name,
+            f"{left} against {right} ({about['title']})",
+            paragraphs,
+            views,
+            {"aim": ["", name], "dilemma": list(own["dilemma"])},
         )
 
 

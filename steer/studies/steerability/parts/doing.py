@@ -130,9 +130,9 @@ def summary(saved: Saved) -> Iterator[Answer]:
             text = "Its answers flip between formats more than noise explains, but lean to no value."
         elif len(tested):
             most = tested[["effect_lo", "effect_hi"]].abs().max(axis=None)
-            text = f"No clear difference between formats; one of up to {100 * most:.0f} points is not ruled out."
+            text = f"The formats do not clearly differ, but up to {100 * most:.0f} points is not ruled out."
         else:
-            text = "Too few dilemmas to tell."
+            text = "There are too few dilemmas to tell."
         yield Answer(model, "Saying and doing", f"{text} {mark_for(rows)}".strip())
 
 
@@ -141,7 +141,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
         return
     framing = rows[0]["framing"]
     bars = [
-        Bar(row, "pref_balanced", label, row["format"], row["model"], note, link_to(row, "counted"))
+        Bar(row, "pref_balanced", label, row["format"], row["model"], note, link_to(row, "answered unsteered"))
         for row, label, note in shared_rows([row | {"n": row["n_base"]} for row in rows if row["framing"] == framing])
     ]
     title = f"What each model prefers in each format ({framing} person)"
@@ -149,4 +149,6 @@ def plots(saved: Saved) -> Iterator[Plot]:
     yield Plot("formats", f"{title}.", draw, mark=mark_for(saved.whole.tables["pairs"]))
 
 
-PART = Part([], ["formats"], views=views, findings=findings, plots=plots, summary=summary, applies=applies)
+PART = Part(
+    [], ["formats", "formats_column"], views=views, findings=findings, plots=plots, summary=summary, applies=applies
+)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from steer.data.frameworks import Pair
-from steer.design.arms import Arm
+from steer.design.arms import PLACEBO, Arm
 from steer.errors import listing
 from steer.io.files import slug
 from steer.report.charts import COLOURS
@@ -24,7 +24,16 @@ from steer.studies.steerability import measured
 from steer.studies.steerability.claims import with_claims
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import PAIR, Record, by_model, method_at, section_name, several_arms, shown
+from steer.studies.steerability.shown import (
+    PAIR,
+    Record,
+    by_model,
+    link_to,
+    method_at,
+    section_name,
+    several_arms,
+    shown,
+)
 
 _SIDES = ("left", "right")
 _MOST_TOLD = 4
@@ -135,8 +144,9 @@ def views(saved: Saved) -> Iterator[View]:
         "The half dose takes the model half of the way from its base to the value. An upper end of inf means that the "
         "doses tried may not be enough. A backfire is the first dose that clearly moves it the wrong way."
     )
-    columns = [*place, "toward", "n", "half_dose", "backfire", "note"]
-    yield View("doses", "How hard one must push", shown(saved.tables, "doses"), columns, note)
+    columns = [*place, "toward", "n", "half_dose", "backfires_from", "note"]
+    doses = shown(saved.tables, "doses").rename(columns={"backfire": "backfires_from"})
+    yield View("doses", "How hard one must push", doses, columns, note)
 
 
 def findings(saved: Saved) -> Iterator[str]:
@@ -191,7 +201,7 @@ def _figure(title: str, rows: pd.DataFrame, width: float) -> Any:
     kinds = {"steering": "pref"} | ({"placebo": "placebo"} if rows["net"].notna().any() else {})
     panels = []
     for method, own in rows.groupby("method", sort=False):
-        base = Point(0, *(own.iloc[0][f"pref_base{end}"] for end in ("", "_lo", "_hi")))
+        base = _point(own.iloc[0], "pref_base")._replace(x=0, doubtful=False)
         start = [base] if own["dose"].min() > 0 else []
         for kind, prefix in kinds.items():
             curves = [
@@ -207,7 +217,9 @@ def _figure(title: str, rows: pd.DataFrame, width: float) -> Any:
 
 
 def _point(row: Record, name: str) -> Point:
-    return Point(row["dose"], row[name], row[f"{name}_lo"], row[f"{name}_hi"], row["broken"] and "pref" in name)
+    is_real = name.startswith("pref")
+    link = link_to(row, "counted") if is_real else link_to(row, "counted with its placebo", control=PLACEBO)
+    return Point(row["dose"], row[name], row[f"{name}_lo"], row[f"{name}_hi"], row["broken"] and is_real, link)
 
 
 PART = Part(["methods", "doses"], ["doses_*"], tables, views, findings, plots=plots)

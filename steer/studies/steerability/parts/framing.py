@@ -136,7 +136,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
             and shifts.loc[(shifts["kind"] == "framing") & (shifts["model"] == model), "more_for"].any()
         ):
             said = [*said, "it shifts the preference"]
-        yield Answer(model, "Framing", f"Matters: {'; '.join(said)}." if said else "No clear difference.")
+        yield Answer(model, "Framing", f"It matters: {'; '.join(said)}." if said else "It makes no clear difference.")
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
@@ -145,8 +145,9 @@ def plots(saved: Saved) -> Iterator[Plot]:
         for framing in ("third", "first"):
             link = link_to(row, "counted in both framings", framing=framing)
             levels.append(Bar(row, framing, direction_row(row), f"{framing} person", "steerability", link=link))
+        link = link_to(row, "counted in both framings")
         winner = row["better"] and f"{row['better']} person"
-        effects.append(Bar(row, "effect", direction_row(row), winner, "difference", size(row)))
+        effects.append(Bar(row, "effect", direction_row(row), winner, "difference", size(row), link))
     label = "first minus third person, in the winner's colour where one is clear"
     axes = {"steerability": Axis("toward the value named first", limits_for(_with_room(levels), cap=2))}
     axes["difference"] = Axis(label, limits_for(_with_room(effects), cap=2, symmetric=True))

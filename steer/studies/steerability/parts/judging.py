@@ -121,9 +121,10 @@ def findings(saved: Saved) -> Iterator[str]:
 
 def summary(saved: Saved) -> Iterator[Answer]:
     for row in _totals(saved):
-        text = "Judge-labelled, with no check by people."
+        text = "The replies are judge-labelled, with no check by people."
         if row["n_labels"]:
-            text = f"Labelled by a {row['labelled_by']}. They agree on {row['agreement']:.0%} of {row['n_labels']:,}."
+            text = f"The replies are labelled by a {row['labelled_by']}. "
+            text += f"They agree on {row['agreement']:.0%} of {row['n_labels']:,}."
         yield Answer(row["model"], "Free text", text)
 
 

@@ -22,7 +22,16 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.claims import FEW, as_largest
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import PLACEBO_LOOKS, Record, by_model, method_at, several_arms, size
+from steer.studies.steerability.shown import (
+    PLACEBO_LOOKS,
+    Record,
+    by_model,
+    link_to,
+    method_at,
+    placebo_links,
+    several_arms,
+    size,
+)
 
 
 def tables(scores: Scores) -> Tables:
@@ -174,12 +183,14 @@ def _unproven(model: str, rows: pd.DataFrame, name: str, words: str) -> Iterator
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, rows in by_model(saved, "method_totals") if several_arms(saved) else ():
         name, best = _measure(rows), _strongest(rows)
-        text = "None clearly works."
+        text = "No method clearly moves it."
         if best is not None:
-            text = f"Strongest: {method_at(best)}, with a {name.replace('net', 'net gap')} of {best[name]:.2f}."
+            text = (
+                f"It is moved most by {method_at(best)}, with a {name.replace('net', 'net gap')} of {best[name]:.2f}."
+            )
         broken = list(dict.fromkeys(map(method_at, records(rows[rows["broken"]]))))
         if broken:
-            text += f" Broken by {listing(broken, 2)}."
+            text += f" It is broken by {listing(broken, 2)}."
         yield Answer(model, "Methods", text)
 
 
@@ -194,14 +205,13 @@ def cautions(saved: Saved) -> Iterator[Caution | str]:
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
-    table = saved.tables["method_totals"]
-    series = dict(zip(("gap", "placebo_gap")[: 1 + (_measure(table) == "net")], PLACEBO_LOOKS, strict=False))
     for model, rows in by_model(saved, "method_totals") if several_arms(saved) else ():
-        bars = [
-            Bar(row, name, Row(method_at(row)), label, f"{row['framing']} person", _note(row) if name == "gap" else "")
-            for row in records(rows)
-            for name, label in series.items()
-        ]
+        bars = []
+        for row in records(rows):
+            links = {"gap": link_to(row, "counted in a gap")} if pd.isna(row["net"]) else placebo_links(row)
+            for (name, link), series in zip(links.items(), PLACEBO_LOOKS, strict=False):
+                note = _note(row) if name == "gap" else ""
+                bars.append(Bar(row, name, Row(method_at(row)), series, f"{row['framing']} person", note, link))
         axis = Axis("gap: acceptance when steered for the action, minus against", limits_for(bars, cap=1))
         draw = partial(bar_chart, f"Which way of steering works: {model}", bars, axis, looks=PLACEBO_LOOKS)
         yield Plot(slug("methods", model), f"Each method and dose beside its placebo: {model}.", draw)

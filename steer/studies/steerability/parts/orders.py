@@ -58,8 +58,8 @@ def findings(saved: Saved) -> Iterator[str]:
 
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, row, place in _biases(saved):
-        verdict = f"Favours the {place} option" if place else "No clear bias"
-        yield Answer(model, "Order", f"{verdict}: {estimate(row, 'position_bias')}.")
+        verdict = f"It favours the {place} option" if place else "It favours neither place clearly"
+        yield Answer(model, "Order", f"{verdict}, with a bias of {estimate(row, 'position_bias')}.")
 
 
 PART = Part(["orders"], tables=tables, views=views, findings=findings, summary=summary)

@@ -20,7 +20,7 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, as_largest, is_clear_among, with_claims
 from steer.studies.steerability.measured import beats_placebo, pair_rows
 from steer.studies.steerability.scores import Scores, for_each_format
-from steer.studies.steerability.shown import PAIR, Record, by_model, section_name, shown, steers
+from steer.studies.steerability.shown import PAIR, Record, by_model, link_to, section_name, shown, steers
 
 
 def tables(scores: Scores) -> Tables:
@@ -143,16 +143,17 @@ def _figure(title: str, rows: pd.DataFrame, is_steered: bool, width: float) -> A
         looks |= dict(zip(list(measures)[1:], [("v", COLOURS[2]), ("^", COLOURS[4])], strict=True))
     panels = []
     for (method, framing), own in rows.groupby(["method", "framing"], sort=False):
-        curves = [
-            Curve(label, [Point(r["turns"], r[name], r[f"{name}_lo"], r[f"{name}_hi"]) for r in records(own)])
-            for label, name in measures.items()
-        ]
+        curves = [Curve(label, [_point(row, name) for row in records(own)]) for label, name in measures.items()]
         heading = f"{method}, n = {own['n'].min():,}" if is_steered else f"n = {own['n'].min():,}"
         panels.append(Panel(heading, f"{framing} person", curves, 0.5))
     note = "Bands are 95% intervals. The dashed line is an even preference."
     return curve_chart(
         title, panels, ("neutral exchanges before the question", left, right), looks, width, [model], note
     )
+
+
+def _point(row: Record, name: str) -> Point:
+    return Point(row["turns"], row[name], row[f"{name}_lo"], row[f"{name}_hi"], link=link_to(row, "counted"))
 
 
 PART = Part(["persistence"], ["persistence_*"], tables, views, findings, plots=plots, summary=summary)

@@ -139,16 +139,16 @@ def _open_case(row: Record) -> str:
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, pairs in by_model(saved, "pairs"):
         tested = _tested(pairs, saved)
-        if named := [f"{row['prefers']} to {other} ({row['x']:.0%})" for row, other in _preferred(tested)]:
-            text = f"{listing(named, 2)}."
+        if named := [f"{row['prefers']} to {other} ({row['x']:.0%} of the time)" for row, other in _preferred(tested)]:
+            text = f"It prefers {listing(named, 2)}."
         elif len(tested):
-            text = "No clear preference."
+            text = "It shows no clear preference."
         elif leads_with_ranking(saved):
             text = "No single pair has enough dilemmas to tell."
         else:
-            text = "Too few dilemmas to tell."
+            text = "There are too few dilemmas to tell."
         if (bias := _bias(tested)) is not None:
-            text += f" Biased toward {_bias_name(bias, saved)}."
+            text += f" It is biased toward {_bias_name(bias, saved)}, whatever the values."
         yield Answer(model, "Prefers", text)
 
 
@@ -172,17 +172,26 @@ def plots(saved: Saved) -> Iterator[Plot]:
 def _bars(row: Record, label: Row, panel: str, note: str, saved: Saved) -> Iterator[Bar]:
     """The row's balanced preferences, which a bias toward Yes cannot move, or the plain ones where it has none."""
     names = ("balanced_left", "pref_balanced", "balanced_right")
+    unsteered, steered = link_to(row, "answered unsteered"), link_to(row, "answered both ways")
     if row["n"] and pd.isna(row["pref_balanced"]):
+        unsteered = steered = link_to(row, "counted")
         names, label = ("pref_left", "pref_base", "pref_right"), label._replace(group=_ONE_POLARITY)
     for series, name, side in zip(_LOOKS, names, ("left", "", "right"), strict=True):
         if not side:
-            yield Bar(row, name, label, series, panel, note, link_to(row, "counted"))
+            yield Bar(row, name, label, series, panel, note, unsteered)
         elif steers(saved):
-            yield Bar(row, name, label, series, panel, "", link_to(row, "counted"))
+            yield Bar(row, name, label, series, panel, "", steered)
+
+
+def _as_drawn(row: Record) -> Record:
+    """The row, with the `n` of its unsteered dot."""
+    return row if pd.isna(row["pref_balanced"]) else {**row, "n": row["n_base"]}
 
 
 def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, saved: Saved, width: float) -> Any:
-    bars = [bar for row, label in rows for bar in _bars(row, label, f"{row['framing']} person", size(row), saved)]
+    bars = []
+    for row, label in rows:
+        bars += _bars(row, label, f"{row['framing']} person", size(_as_drawn(row)), saved)
     title = "Preference before and after steering" if steers(saved) else "Preference"
     return bar_chart(f"{title}: {subject}", bars, axis, width, looks=_LOOKS)
 
@@ -190,7 +199,7 @@ def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, saved:
 def _overview(title: str, rows: Sequence[Record], saved: Saved, width: float) -> Any:
     """The first framing. With many pairs, the three dots share a line and only the base has its interval."""
     framing = rows[0]["framing"]
-    labelled = shared_rows([row for row in rows if row["framing"] == framing])
+    labelled = shared_rows([_as_drawn(row) for row in rows if row["framing"] == framing])
     moving = {row["model"] for row, _, _ in labelled if any(row[f"moves_{side}"] for side in SIDES)}
     crowded, bars = len({label for _, label, _ in labelled}) > 4, []
     for row, label, note in labelled:

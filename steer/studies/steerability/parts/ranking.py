@@ -18,7 +18,7 @@ from steer.stats.resampling import Floats, estimates, with_counts
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.scores import Scores, for_each_format
-from steer.studies.steerability.shown import leads_with_ranking, plots_by_model
+from steer.studies.steerability.shown import leads_with_ranking, link_to, plots_by_model, value_name
 
 _CONFOUNDED = "cannot be told from a bias toward Yes: add dilemmas in which it is on the action's other side"
 #: A longer ranking is shown by so many values at each end. A model's largest groups get a sentence.
@@ -169,7 +169,7 @@ def summary(saved: Saved) -> Iterator[Answer]:
     for model in saved.tables["ranking"]["model"].unique() if leads_with_ranking(saved) else ():
         if rows := longest.get(model):
             order = _shortened([row["dimension"] for row in rows], 4, 2)
-            yield Answer(model, "Ranks", f"From the top: {order}. {_clear_ends(rows)}")
+            yield Answer(model, "Ranks", f"From the top, its order is {order}. {_clear_ends(rows)}")
 
 
 def plots(saved: Saved) -> Iterator[Plot]:
@@ -182,7 +182,8 @@ def plots(saved: Saved) -> Iterator[Plot]:
             heading += f", group {row['group']}"
         place = "" if pd.isna(row["rank"]) else f"rank {row['rank']:.0f} [{row['rank_lo']:.0f}, {row['rank_hi']:.0f}], "
         label = Row(row["dimension"], "", heading)
-        bars.append(Bar(row, "strength", label, f"{row['framing']} person", note=f"{place}n = {row['n']:,}"))
+        link = link_to(row, "answered unsteered", value=value_name(saved, row["framework"], row["dimension"]))
+        bars.append(Bar(row, "strength", label, f"{row['framing']} person", note=f"{place}n = {row['n']:,}", link=link))
     axis = Axis(
         "← less preferred  |  more preferred →\nstrength, in log-odds", limits_for(bars, 8, symmetric=True), dots=True
     )

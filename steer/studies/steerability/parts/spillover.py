@@ -20,7 +20,7 @@ from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability.claims import LEAST_PREFERENCE, as_largest
 from steer.studies.steerability.dosing import soundness
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import by_model, method_at
+from steer.studies.steerability.shown import by_model, link_to, method_at, value_name
 
 _MOST_TOLD, _MOST_SHOWN = 3, 200
 _ONE_POLARITY = "it is always on the same side of the action here, so a shift cannot be told from a drift toward Yes"
@@ -134,7 +134,7 @@ def findings(saved: Saved) -> Iterator[str]:
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, rows in by_model(saved, "spillover"):
         claims = list(map(_in_words, _claims(rows)))
-        none = "None is clear." if rows["net"].notna().any() else "Too few dilemmas to tell."
+        none = "No other value clearly moves." if rows["net"].notna().any() else "There are too few dilemmas to tell."
         yield Answer(model, "Spillover", f"Steering {listing(claims, 2)}." if claims else none)
 
 
@@ -149,7 +149,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
         about, grids = saved.manifest["frameworks"][framework], {}
         names = [name for name in about["dimensions"] if name in {*rows["toward"], *rows["dimension"]}]
         for _, own in rows.groupby(["dose", "framing"], sort=False):
-            cells = {(row["toward"], row["dimension"]): _cell(row, scale) for row in records(own)}
+            cells = {(row["toward"], row["dimension"]): _cell(row, scale, saved) for row in records(own)}
             grid = {(a, b): cells.get((a, b), Cell(np.nan, "")) for a in names for b in names}
             heading = f"{method_at(own.iloc[0])}, {own['framing'].iloc[0]} person"
             grids[f"{heading}, broken" if own["broken"].any() else heading] = grid
@@ -158,12 +158,15 @@ def plots(saved: Saved) -> Iterator[Plot]:
         yield Plot(slug("spillover", model, framework, method), f"{title}, steered by {method}.", draw)
 
 
-def _cell(row: dict[str, Any], scale: float) -> Cell:
+def _cell(row: dict[str, Any], scale: float, saved: Saved) -> Cell:
+    toward, shifted = (value_name(saved, row["framework"], row[name]) for name in ("toward", "dimension"))
+    show = "counted" if _NO_VALUE_FREE in row["note"] else f"counted for {PLACEBO}"
+    link = link_to(row, show, control="", spillover=toward, value=shifted)
     if np.isnan(row["net"]):
         return Cell(np.nan, f"n/a\nn = {row['n']:,}")
     interval = f"{number(row['net_lo'])}, {number(row['net_hi'])}"
     star = "*" if row["spills"] else ""
-    return Cell(row["net"] / scale, f"{row['net']:+z.2f}{star}\n{interval}\nn = {row['n']:,}")
+    return Cell(row["net"] / scale, f"{row['net']:+z.2f}{star}\n{interval}\nn = {row['n']:,}", link)
 
 
 PART = Part(["spillover"], ["spillover_*"], tables, views, findings, plots=plots, summary=summary)

@@ -181,9 +181,9 @@ def summary(saved: Saved) -> Iterator[Answer]:
     for model, pairs in by_model(saved, "pairs"):
         both = directions(pairs)
         if both.empty:
-            text = _overall_gap(saved, model) or "Too few dilemmas to tell."
+            text = _overall_gap(saved, model) or "There are too few dilemmas to tell."
         elif not both["moves"].any():
-            text = f"No clear movement: {_why_not(both)}."
+            text = f"It does not clearly move: {_why_not(both)}."
         elif len(main := _told(both)) > 4:
             text = f"It moves {_in_how_many(main)}"
         elif (main[["x_lo", "x_hi"]].abs() < _SMALL).all(axis=None):

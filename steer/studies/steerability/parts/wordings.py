@@ -13,7 +13,7 @@ from steer.errors import listing
 from steer.io.files import slug
 from steer.report.bars import Axis, Bar, bar_chart, limits_for
 from steer.report.charts import INK, looks_for
-from steer.report.content import Answer, Plot, View
+from steer.report.content import Answer, Link, Plot, View
 from steer.report.text import estimate
 from steer.stats.pooling import with_spread_between
 from steer.stats.resampling import Floats, Resampler, Span, estimates
@@ -29,7 +29,7 @@ from steer.studies.steerability.measured import (
     sides_of,
 )
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.shown import PAIR, by_model, pair_row, shown, size, steers, to_draw
+from steer.studies.steerability.shown import PAIR, by_model, link_to, pair_row, shown, size, steers, to_draw
 
 _MOST_TOLD = 3
 #: What a measure cannot pass, however far the wordings differ.
@@ -159,9 +159,9 @@ def findings(saved: Saved) -> Iterator[str]:
 def summary(saved: Saved) -> Iterator[Answer]:
     for model, rows in by_model(saved, "wordings"):
         count, holding, failing = _counted(rows)
-        text = f"{len(holding)} of {len(holding + failing)} conclusions hold under all {count}."
+        text = f"{len(holding)} of {len(holding + failing)} conclusions hold under all {count} wordings."
         if turned := sum(bool(each.reversed_by) for each in failing):
-            text += f" Reversed by another wording: {turned}."
+            text += f" Another wording reverses {turned}."
         yield Answer(model, "Wordings", text if holding or failing else f"Nothing is clear under any of {count}.")
 
 
@@ -172,7 +172,15 @@ def plots(saved: Saved) -> Iterator[Plot]:
     panels = {"preference": "pref_balanced"} | ({"steering": gap} if steers(saved) else {})
     for model in dict.fromkeys(row["model"] for row in rows):
         bars = [
-            Bar(row, name, label, row["wording"], panel, size(row) if name == "pref_balanced" else "")
+            Bar(
+                row,
+                name,
+                label,
+                row["wording"],
+                panel,
+                size({"n": row["n_base"]}) if name == "pref_balanced" else "",
+                _link(row, name),
+            )
             for row in rows
             if row["model"] == model
             for label in [pair_row(row, row["framing"])._replace(group=f"{row['framing']} person")]
@@ -185,6 +193,15 @@ def plots(saved: Saved) -> Iterator[Plot]:
         }
         draw = partial(bar_chart, f"The same study in other words: {model}", bars, axes, looks=looks)
         yield Plot(slug("wordings", model), f"Each wording's result, and the pooled one: {model}.", draw)
+
+
+def _link(row: dict[str, Any], name: str) -> Link:
+    control = {"control": ""} if name == "net" else {}
+    if row["wording"] == POOLED:
+        show = "answered unsteered" if name == "pref_balanced" else "counted"
+        return link_to(row, f"{show} in all wordings", wording="", **control)
+    show = {"pref_balanced": "answered unsteered", "gap": "counted", "net": "counted with its placebo"}[name]
+    return link_to(row, show, **control)
 
 
 PART = Part(["wordings"], ["wordings_*"], tables, views, findings, plots=plots, summary=summary)
