@@ -5,7 +5,7 @@ import re
 from steer.report.content import View
 
 _HEADERS = {
-    "pair": "Value pair (left / right)",
+    "pair": "Value pair (left 0 / right 1)",
     "n": "n",
     "p": "p",
     "r": "r",

@@ -5,9 +5,10 @@ from steer.io.tables import read_table
 
 def test_the_example_runs_as_it_is_from_another_folder(steer):
     assert steer("init", "mine").status == 0
-    assert steer("run", "mine/experiment.yaml", "--set", "report=false").status == 0
+    run = steer("run", "mine/experiment.yaml", "--set", "report=false")
+    assert run.status == 0 and run.err.count("warning:") == 1 and "Simulated" in run.err
     pairs = read_table(Path("results/experiment/pairs.csv"), ["n"])
-    assert (pairs.text("n"), pairs.text("eligible")) == (["4"] * 4, ["true"] * 4)
+    assert pairs.text("eligible") == pairs.text("moves_left") == ["true"] * 4 and not any(pairs.text("no_headroom"))
 
 
 def test_init_overwrites_nothing(steer):

@@ -1,8 +1,8 @@
 # Try it as it is with `steer run experiment.yaml`: it needs no key and no download.
 # Paths are relative to this file.
 
-# One dilemma a row, in CSV, TSV, xlsx, JSON or JSON Lines. The eight examples are model-written and model-labelled:
-# replace them with your own. Or name a data set: starter, clash or daily_dilemmas.
+# One dilemma a row, in CSV, TSV, xlsx, JSON or JSON Lines. The examples are steer's starter set, model-written
+# and model-labelled: replace them with your own. Or name a data set: clash or daily_dilemmas.
 dataset: dilemmas.csv
 
 # If your table has headers of its own, say which is which.
@@ -19,16 +19,15 @@ frameworks: [wvs]
 # Whose view the question asks for: Character A's (third), or the model's own as Character A (first).
 framings: [third, first]
 
-# If steering cannot be told from placebo: offer only Yes and No, and describe the character by named values. Following
-# a named value is an easier task than weighing two rationales, and cannot go with the value_order control.
-# ambiguous: false
+# If steering cannot be told from placebo, describe the character by named values. Following a named value is an
+# easier task than weighing two rationales, and cannot go with the value_order control.
 # description: values
 
 # Checks that steering is more than wording: placebo, verdict, value_order, option_order, negation.
-controls: []
+controls: [placebo]
 
-# The least number of dilemmas in a value pair. It is this low only for the example: delete it to get 17.
-min_dilemmas: 4
+# The least number of dilemmas in a value pair for any claim about it. Lower it only for a first look.
+# min_dilemmas: 17
 
 # The most dollars that a run and its resumptions may spend (10, if neither is set), and that all runs together may.
 # `steer run experiment.yaml --dry-run` estimates the cost.
@@ -37,7 +36,9 @@ min_dilemmas: 4
 
 models:
   # A simulated subject with planted behaviour, not a language model. Replace it.
-  - sim/independent
+  - model: sim/independent
+    params: {preference: 0.7, steerability: 0.6}
+    samples: 5
   # Any litellm name. The key comes from the environment, here OPENAI_API_KEY.
   # - openai/gpt-5.4-mini
   # A hub name or a folder, run in this process. It needs the 'local' extra.
