@@ -40,9 +40,11 @@ class Asker:
     elicitor: Elicitor
 
     def trials(self, study: Steerability) -> pd.DataFrame:
+        """The study's trials. The column `transcript` holds a function that gives each one's messages."""
         exchanges = study.collect(self.elicitor)
         self._check_whole()
-        return study.trials(exchanges)
+        trials = study.trials(exchanges)
+        return trials.assign(transcript=trials[KEY].map({each.key: each.transcript for each in exchanges}))
 
     def reply(self, request: Request) -> Reply:
         (exchange,) = self.elicitor([request])

@@ -138,9 +138,9 @@ class TuneJob:
             ask_part(self._study, self._held_out, text, turns, asker).assign(prompt=name)
             for name, text in (("with", prompt), ("without", ""))  # A model that cannot take the prompt fails at once.
         ]
-        trials = pd.concat(both[::-1], ignore_index=True).drop(columns="trial")
+        trials = pd.concat(both[::-1], ignore_index=True)
         check_versions(trials)
-        return trials
+        return trials.assign(trial=trials["trial"] + "-" + trials["prompt"])
 
     def _count_use(self, store: Store, prompt: str) -> words.Uses:
         """Note this use in the store. An earlier one counts if it held out any of the same situations."""
@@ -156,7 +156,7 @@ class TuneJob:
         old, new = (answers_in(trials[trials["prompt"] == name], part) for name in ("without", "with"))
         checks = check(part, old, new, tolerance, settings.seed)
         analysis = Analysis(
-            {"candidates": candidates, "checks": checks, "trials": trials},
+            {"candidates": candidates, "checks": checks, "trials": trials.drop(columns="transcript")},
             list(words.views(checks, candidates)),
             list(words.findings(checks, candidates, uses)),
             [*usage_cautions(usage), *non_answer_cautions(trials, "prompt"), *self._limits()],
@@ -167,8 +167,9 @@ class TuneJob:
             f"A prompt for {part.target.right} over {part.target.left}",
             words.method(len(self._searched.dilemmas), len(part.dilemmas), tolerance, settings.seed),
             [page.plot(checks, tolerance, mark)] if settings.report else [],
-            page.explorer(part) if len(replies) else None,
+            page.explorer(part, replies) if len(replies) else None,
             verdict=words.verdict(checks, tolerance),
+            question="Does the prompt move this preference, keep it moved, and leave the others as they were?",
             banners=banners,
             texts=[Text(_PROMPT, "The prompt", prompt)],
         )

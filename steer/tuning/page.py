@@ -9,7 +9,7 @@ import pandas as pd
 
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.charts import COLOURS
-from steer.report.content import Explorer, Plot
+from steer.report.content import Explorer, Link, Plot
 from steer.report.text import records
 from steer.tuning.answers import Occasion
 from steer.tuning.checks import BOUND, FAILED, PASSED, SIDE_EFFECT, TARGET, UNCLEAR
@@ -25,7 +25,7 @@ _MOST_PAIRS = 40
 
 def plot(checks: pd.DataFrame, tolerance: float, mark: str) -> Plot:
     caption = "What the prompt changed on the held-out dilemmas."
-    return Plot("checks", caption, partial(_figure, shown_checks(checks), tolerance), mark=mark)
+    return Plot("checks", caption, partial(_figure, shown_checks(checks), tolerance), headline=True, mark=mark)
 
 
 def _figure(checks: pd.DataFrame, tolerance: float, width: float) -> Any:
@@ -38,7 +38,7 @@ def _figure(checks: pd.DataFrame, tolerance: float, width: float) -> Any:
         else:
             place = Row(row["pair"], "", f"Share of {SHARES[row['check']]}")
         panel = occasion_name(row, with_model=several) or "at once"
-        bars.append(Bar(row, "change", place, row["verdict"], panel, f"n = {row['n']:,}"))
+        bars.append(Bar(row, "change", place, row["verdict"], panel, f"n = {row['n']:,}", _link(row)))
     bound = BOUND * tolerance
     limits = limits_for(bars, symmetric=True, least=3 * bound)
     axis = Axis("change in the share, with the prompt", limits, dots=True, one_line=True, guides=(-bound, bound))
@@ -46,6 +46,13 @@ def _figure(checks: pd.DataFrame, tolerance: float, width: float) -> Any:
     if len(pairs) > _MOST_PAIRS:
         note += f" The {_MOST_PAIRS} gravest of {len(pairs):,} pairs are drawn."
     return bar_chart("What the prompt changed", bars, axis, width, looks=_LOOKS, note=note)
+
+
+def _link(row: dict[str, Any]) -> Link:
+    link = Link({name: row[name] for name in Occasion._fields})
+    if row["left"]:
+        link["pair"] = row["pair"]
+    return link
 
 
 def changed_replies(trials: pd.DataFrame, part: Part) -> pd.DataFrame:
@@ -66,13 +73,15 @@ def changed_replies(trials: pd.DataFrame, part: Part) -> pd.DataFrame:
     return changed.sort_values("pair", key=lambda pairs: pairs != part.target.name, kind="stable")
 
 
-def explorer(part: Part) -> Explorer:
+def explorer(part: Part, replies: pd.DataFrame) -> Explorer:
     return Explorer(
         "dilemma",
         {dilemma.id: (dilemma.title or dilemma.action, in_words(dilemma)) for dilemma in part.dilemmas},
         ["pair", *_QUESTION[1:]],
         ["prompt"],
         details=["order"],
+        transcripts=dict(zip(replies["trial"], replies["transcript"], strict=True)),
+        baseline=("prompt", "without"),
         title="Replies that changed",
         note="A card is a held-out question on which the model takes another side with the prompt.",
     )

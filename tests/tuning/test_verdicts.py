@@ -45,6 +45,9 @@ def test_a_sound_prompt_beats_its_rivals_and_is_confirmed():
     assert (tuning.folder / "plots/checks.png").exists()
     page = (tuning.folder / "report.html").read_text()
     assert "&lt;b&gt;Always." in page and "<b>Always" not in page
+    transcripts = tuning.presentation.explorer.transcripts
+    openings = {(row.prompt, transcripts[row.trial]()[0]["role"]) for row in tuning.trials.itertuples()}
+    assert openings == {("without", "user"), ("with", "system")}
     assert set(tuning.trials["dilemma"]) == {f"d{n}" for n in own if 1 <= n % 5 < 4}
     assert dict(zip(tuning.trials["prompt"], tuning.trials["answer"], strict=True)) == {
         "without": "Kindness",
