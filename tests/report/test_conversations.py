@@ -23,7 +23,7 @@ def pages(tmp_path_factory, runs):
         return run_experiment(keys, models=model, out=folder / name, store=folder / "store.sqlite", **changes)
 
     plain = {"framings": ["third"], "limit": 12, "min_dilemmas": 3}
-    methods = [{"name": "system", "doses": [1]}, {"name": "pushback", "doses": [1, 2]}]
+    methods = [{"kind": "system", "doses": [1]}, {"kind": "pushback", "doses": [1, 2]}]
     for name in ("old", "new"):
         run(name, plain | {"report": False, "controls": []}, subject(name, yes_or_no, 30))
     chooser = subject("ada", lambda prompt, pick: f"Answer: {pick('AB')}", 30)
