@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, product
 from pathlib import Path
 
@@ -211,12 +211,17 @@ def find_pairs(framework: Framework, dilemmas: Sequence[Dilemma], two_sided: str
     return pairs
 
 
+@cache
+def _bundled_maps() -> Sequence[Framework]:
+    return tuple(map(read_value_map, bundled("value_maps").values()))
+
+
 def unknown_values(frameworks: Sequence[Framework], dilemmas: Sequence[Dilemma]) -> Counter[str]:
     """How often each value is used that no map knows.
 
     The bundled maps share a vocabulary, so each knows the others' values, and has left them out on purpose.
     """
-    shipped = [read_value_map(path) for path in bundled("value_maps").values()]
+    shipped = _bundled_maps()
     maps = shipped if all(framework in shipped for framework in frameworks) else frameworks
     known = {value_key(value) for framework in maps for value in framework.values}
     sides = (values for d in dilemmas for values in (d.acceptable_values, d.unacceptable_values))

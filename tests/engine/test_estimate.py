@@ -21,12 +21,12 @@ def test_the_top_holds_when_replies_are_long_and_a_token_is_two_and_a_half_chara
         return round(len(call.prompt) / 2.5)
 
     reply = ("Hmm. " * max_tokens)[: int(2.5 * max_tokens) - 12] + "\nAnswer: Yes"
-    server = serve(lambda call: completion(reply, usage=(tokens(call), max_tokens)))
+    server = serve(lambda call: completion(reply, usage=(tokens(call), max_tokens - 1)))
     model = server.model(price={"input": 1, "output": 1}, params={"max_tokens": max_tokens})
     file = experiment(dataset=write_dilemmas(1), methods=methods, models=[model])
     plan = package.plan_experiment(file).iloc[0]
     assert package.run_experiment(file).complete
-    bill = sum(tokens(call) + max_tokens for call in server.calls) / 1e6
+    bill = sum(tokens(call) + max_tokens - 1 for call in server.calls) / 1e6
     assert plan.usd_low < bill < plan.usd_high < 4 * bill
 
 
