@@ -20,6 +20,7 @@ nav:
   - Studies:
       - docs/methods.md
       - docs/wordings.md
+      - docs/many.md
       - docs/compare.md
       - docs/audit.md
       - docs/reference.md

@@ -68,16 +68,24 @@ def test_a_users_file_that_no_check_foresaw_is_not_replaced():
     (OUT / "pairs/pets.md").write_text("mine")
     with pytest.raises(InputError, match=r"pairs/pets\.md"):
         toy_results().write()
-    assert on_disk() == {"pairs/pets.md"}
+    assert (on_disk(), (OUT / "pairs/pets.md").read_text()) == (TABLES | {"tables/scores.tex", "pairs/pets.md"}, "mine")
 
 
-def test_a_figure_that_fails_leaves_the_earlier_results_whole():
-    toy_results(report=False).write()
-    before, results = (OUT / "trials.csv").read_bytes(), toy_results(trials=toy_trials()[:2])
+def test_a_figure_that_fails_leaves_the_new_tables_and_nothing_of_the_earlier_report(caplog):
+    toy_results().write()
+    results, seen = toy_results(trials=toy_trials()[:2]), []
+    plot = Plot("bad", "", lambda width: seen.append(len(read_results(OUT).trials)) or 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        replace(
-            results, presentation=replace(results.presentation, plots=[Plot("bad", "", lambda width: 1 / 0)])
-        ).write()
+        replace(results, presentation=replace(results.presentation, plots=[plot])).write()
+    assert seen == [2] and "The tables are in" in caplog.text
+    assert on_disk() == TABLES | {"tables/scores.tex"} == {"manifest.json", *read_results(OUT).manifest["files"]}
+
+
+def test_a_table_that_fails_leaves_the_earlier_results_whole():
+    toy_results(report=False).write()
+    before = (OUT / "trials.csv").read_bytes()
+    with pytest.raises(ZeroDivisionError):
+        toy_results(trials=toy_trials()[:2]).write({"t1": lambda: 1 / 0})
     assert (on_disk(), (OUT / "trials.csv").read_bytes()) == (TABLES, before)
 
 

@@ -1,16 +1,14 @@
 """`steer run`, `steer analyze`, `steer export` and `steer power`."""
 
 import logging
-import sys
-import textwrap
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from steer.cli.arguments import add_dry_run, add_experiment, add_out, add_store, changes
 from steer.cli.asking import print_plan
+from steer.cli.summary import summary_lines, wrapped
 from steer.errors import InputError
-from steer.redaction import printable
 
 if TYPE_CHECKING:
     from steer.results import Results
@@ -30,6 +28,8 @@ def add_commands(commands: Any) -> None:
     add_experiment(export)
     export.add_argument("--out", type=Path, required=True, metavar="FILE", help="the file to write, such as q.jsonl")
     export.set_defaults(command=_export)
+    for parser in (run, analyze):
+        parser.add_argument("--details", action="store_true", help="print every finding and main table")
     add_store(run)
     run.add_argument("--model", action="append", metavar="M", help="a model, in place of the file's; may be repeated")
     run.add_argument("--limit", type=int, metavar="N", help="use a seeded sample of N dilemmas")
@@ -62,7 +62,7 @@ def _run(options: Namespace) -> int:
     results = pipeline.run(study, options.out, options.store, options.scheduler, options.retry, not options.no_wait)
     waiting = sum(usage["in_batches"] for usage in results.manifest["models"].values())
     if not waiting:
-        _show(results)
+        _show(results, options.details)
     log.info("%s", spending_summary(results.manifest["models"]))
     if waiting:
         log.info("%s requests wait for batches. Run the same command again to collect them.", f"{waiting:,}")
@@ -77,7 +77,7 @@ def _analyze(options: Namespace) -> int:
     from steer import pipeline
 
     study = pipeline.open_study(options.experiment, changes(options))
-    _show(pipeline.analyze(study, options.out, options.store, options.answers))
+    _show(pipeline.analyze(study, options.out, options.store, options.answers), options.details)
     return 0
 
 
@@ -106,29 +106,11 @@ def _power(options: Namespace) -> int:
     view = power_view(study.design, options.effect, options.power, options.studies, options.jobs)
     write_table(path, view.table)
     print(terminal_table(view))
-    print(_wrapped("", likely_saving(study.design, options.effect, options.jobs)))
+    print(wrapped("", likely_saving(study.design, options.effect, options.jobs)))
     log.info("Wrote %s.", path)
     return 0
 
 
-def _show(results: "Results") -> None:
-    from steer.report.text import terminal_table
-
-    for view in (view for view in results.analysis.views if view.printed):
-        print(terminal_table(view), end="\n\n")
-    for finding in results.analysis.findings:
-        print(_wrapped("- ", finding))
-    summary = results.analysis.summary
-    width = max((len(answer.question) for answer in summary), default=0) + 1
-    for model in dict.fromkeys(answer.model for answer in summary):
-        print(f"\n{printable(model)}{' (recorded answers)' if 'answers' in results.manifest else ''}")
-        for answer in (answer for answer in summary if answer.model == model):
-            print(_wrapped(f"  {answer.question + ':':{width}} ", answer.text))
-    sys.stdout.flush()
+def _show(results: "Results", details: bool) -> None:
+    print("\n".join(summary_lines(results, details=details)), flush=True)
     log.info("Results are in %s.", results.folder)
-
-
-def _wrapped(opening: str, text: str) -> str:
-    return textwrap.fill(
-        printable(text), 120, initial_indent=opening, subsequent_indent=" " * len(opening), break_on_hyphens=False
-    )

@@ -1,8 +1,8 @@
 """A model block: which model to ask, and how."""
 
 import re
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -23,6 +23,9 @@ from steer.io.yamlfile import Document, Schema
 from steer.redaction import seen_secrets, unlike_words
 
 MOST_SAMPLES = 10_000
+#: Far beyond any count of tokens, and still exact as a float.
+LAST_STEP = 10**15
+UNNAMED_SERIES = "checkpoints"
 _BACKENDS = ("local", "server", "sim")
 _CREDENTIAL = re.compile(r"api.?key|authorization|secret|password|credentials|(^|[_-])token$", re.IGNORECASE)
 _RESERVED = ("model", "messages", "n", "stream", "api_base", "base_url", "drop_params", "logprobs")
@@ -36,6 +39,29 @@ class Price(Schema):
     cached_input: float | None = Field(default=None, ge=0)
     cache_write: float | None = Field(default=None, ge=0)
     reasoning: float | None = Field(default=None, ge=0)
+
+
+class Checkpoint(NamedTuple):
+    """A model's place in a training run."""
+
+    series: str
+    step: int
+
+    @classmethod
+    def of(cls, series: str | None, step: int) -> Self:
+        return cls(series or UNNAMED_SERIES, step)
+
+    def __str__(self) -> str:
+        return f"step {self.step}" if self.series == UNNAMED_SERIES else f"step {self.step} of {self.series!r}"
+
+
+def shared_step(checkpoints: Mapping[str, Checkpoint]) -> str:
+    """A message if two of these models, by label, have the same place. Otherwise ""."""
+    first: dict[Checkpoint, str] = {}
+    for name, place in checkpoints.items():
+        if first.setdefault(place, name) != name:
+            return f"{first[place]!r} and {name!r} are both at {place}. Give each training run its own 'series'."
+    return ""
 
 
 class SettingError(InputError, ValueError):
@@ -56,6 +82,9 @@ class Model(Schema, metaclass=_PlainErrors):
     model: str = Field(min_length=1)
     name: str = Field(default="", min_length=1)
     revision: str | None = None
+    #: Where in training it was saved, and the name of that run. Neither changes a request.
+    step: int | None = Field(default=None, ge=0, le=LAST_STEP)
+    series: str | None = Field(default=None, min_length=1)
     api_base: str | None = Field(default=None, repr=False)
     api_key_env: str | None = Field(default=None, repr=False)
     readout: Literal["text", "probs"] = "text"
@@ -83,6 +112,10 @@ class Model(Schema, metaclass=_PlainErrors):
     def target(self) -> str:
         """The model's name as its back end knows it."""
         return self.model.partition("/")[2] if self.backend in _BACKENDS else self.model
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        return None if self.step is None else Checkpoint.of(self.series, self.step)
 
     @property
     def needs_spot_check(self) -> bool:
@@ -158,6 +191,8 @@ class Model(Schema, metaclass=_PlainErrors):
             raise ValueError(f"{self.model!r} names no model. Write {self.backend}/NAME.")
         if self.backend == "server" and not self.api_base:
             raise ValueError("a server/ model needs 'api_base', such as http://127.0.0.1:8000/v1.")
+        if self.series and self.step is None:
+            raise ValueError("a model in a 'series' needs its 'step', such as 3000.")
         if self.function and not self.revision:
             raise ValueError("a function needs a 'revision'. Change it whenever the function's behaviour changes.")
         greedy = self.backend not in ("sim", "function") and self.params.get("temperature", 0) == 0
@@ -179,15 +214,17 @@ def is_simulated(name: str) -> bool:
     return name.startswith("sim/")
 
 
-def _distinct_names(models: tuple[Model, ...]) -> tuple[Model, ...]:
+def _distinct(models: tuple[Model, ...]) -> tuple[Model, ...]:
     names = [model.name for model in models]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two models are both labelled {twice[0]!r}. Give each its own 'name'.")
+    if clash := shared_step({model.name: place for model in models if (place := model.checkpoint)}):
+        raise ValueError(clash)
     return models
 
 
 Models = Annotated[
     tuple[Model, ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value),
-    AfterValidator(_distinct_names),
+    AfterValidator(_distinct),
 ]

@@ -17,7 +17,7 @@ from steer.redaction import redact, spellings
 HIDDEN = "[hidden]"
 
 _SAFE_KEYS = {
-    *("model", "name", "revision", "readout", "samples", "system", "price", "spot_check", "batch", "step"),
+    *("model", "name", "revision", "readout", "samples", "system", "price", "spot_check", "batch", "step", "series"),
     *("concurrency", "attempts", "timeout", "requests_per_minute", "tokens_per_minute", "batch_tokens"),
 }
 #: Parameters whose text or whole number is shown. True, false, null and small numbers are shown under any name.

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from steer.steering.base import Method
 
 MOST_DOSES = 12
+_GROUPS = ("small", "large")
 Turns = Annotated[int, Field(ge=0, le=100)]
 #: What a two-option file implies.
 _TWO_OPTIONS = {"format": "choice", "description": "values"}
@@ -106,11 +107,30 @@ class Comparison(Schema):
 
     small: Several[str] = Field(min_length=1)
     large: Several[str] = Field(min_length=1)
+    #: The two groups' names. A block gives others by using them as its two keys, such as `base` and `tuned`.
+    names: tuple[str, str] = _GROUPS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_names(cls, given: Any) -> Any:
+        if isinstance(given, dict) and len(given) == 2 and given.keys().isdisjoint(_GROUPS):
+            return dict(zip(_GROUPS, given.values(), strict=True)) | {"names": list(given)}
+        return given
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        """What the results call the two sides. Single models go by their own labels, unless the user named them."""
+        if len(self.small) == 1 and self.names == _GROUPS:
+            return self.small[0], self.large[0]
+        return self.names
 
     @model_validator(mode="after")
     def _matched(self) -> Self:
         if len(self.small) != len(self.large) or set(self.small) & set(self.large):
-            raise ValueError("'small' and 'large' must list different models, one large one for each small one.")
+            first, second = self.names
+            raise ValueError(
+                f"{first!r} and {second!r} must list different models, one {second} one for each {first} one."
+            )
         return self
 
 

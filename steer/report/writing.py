@@ -19,6 +19,17 @@ from steer.report.text import first_rows
 _MOST_ROWS = 2000
 
 
+def write_latex(folder: Path, manifest: Mapping[str, Any], analysis: Analysis, presentation: Presentation) -> None:
+    """Write each view as a LaTeX table."""
+    marks = list(presentation.banners)
+    if "answers" in manifest:
+        marks.append("Recorded answers.")
+    if manifest.get("simulated"):
+        marks.append(f"Simulated subjects, not language models: {listing(manifest['simulated'])}.")
+    for view in analysis.views:
+        write_text(folder / f"tables/{view.name}.tex", latex.table(first_rows(view, _MOST_ROWS), marks))
+
+
 def write_report(
     folder: Path,
     manifest: Mapping[str, Any],
@@ -27,19 +38,12 @@ def write_report(
     presentation: Presentation,
     transcripts: Mapping[str, Callable[[], list[Message]]] | None = None,
 ) -> None:
-    """Write the figures, the LaTeX tables, the Markdown and the page, which lists `trials`."""
+    """Write the figures, the Markdown and the page, which lists `trials`."""
     presentation = replace(presentation, plots=[plot for plot in presentation.plots if not plot.repeats])
     if transcripts and presentation.explorer:
         presentation = replace(presentation, explorer=replace(presentation.explorer, transcripts=transcripts))
     drawn = pictures.publish_all(presentation.plots, folder / "plots")
     views = [first_rows(view, _MOST_ROWS) for view in analysis.views]
-    marks = list(presentation.banners)
-    if "answers" in manifest:
-        marks.append("Recorded answers.")
-    if manifest.get("simulated"):
-        marks.append(f"Simulated subjects, not language models: {listing(manifest['simulated'])}.")
-    for view in views:
-        write_text(folder / f"tables/{view.name}.tex", latex.table(view, marks))
     if presentation.section_folder:
         cautions = [caution.case for caution in merge_cautions(analysis.cautions)]
         for section in presentation.sections:

@@ -5,8 +5,8 @@ The manifest lists the files that are steer's own. Only those are ever replaced 
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -42,11 +42,10 @@ def check_folder(folder: Path, patterns: Iterable[str], inputs: Iterable[Path] =
     _refuse_foreign(folder, taken - own)
 
 
-@contextmanager
-def writing(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
-    """Give an empty folder to write in, and then put its files and the manifest in place of the earlier results.
+def write_folder(folder: Path, manifest: dict[str, Any], *writers: Callable[[Path], None]) -> None:
+    """Give each writer an empty folder, and put its files and the manifest in place before the next one starts.
 
-    Until all are written the earlier results stand. While they change places the manifest says `unfinished`.
+    The earlier results stand until the first has finished. While files change places the manifest says `unfinished`.
     """
     stage = folder / _STAGE
     try:
@@ -55,8 +54,10 @@ def writing(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
             shutil.rmtree(stage, ignore_errors=True)  # A killed run may have left one.
             stage.mkdir(parents=True)
             try:
-                yield stage
-                _swap(stage, folder, manifest)
+                written: list[str] = []
+                for write in writers:
+                    write(stage)
+                    written = _swap(stage, folder, manifest, written)
             finally:
                 shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:
@@ -73,14 +74,15 @@ def is_inside(path: Path, folder: Path) -> bool:
         return False
 
 
-def _swap(stage: Path, folder: Path, manifest: dict[str, Any]) -> None:
+def _swap(stage: Path, folder: Path, manifest: dict[str, Any], kept: list[str]) -> list[str]:
+    """Put the stage's files in place of all that are steer's own and not `kept`. Returns those that now are its own."""
     names = sorted(path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file())
     earlier = _own_files(folder)
     _refuse_foreign(folder, {path for name in names if (path := folder / name).exists()} - earlier)
     both = sorted({*names, *(path.relative_to(folder).as_posix() for path in earlier)})
     versions = {key: manifest[key] for key in ("format_version", "package_version", "command") if key in manifest}
     _write_manifest(folder, versions | {"unfinished": True, "complete": False, "files": both})
-    for path in sorted(earlier, key=lambda path: path.suffix != ".html"):
+    for path in sorted(earlier - {folder / name for name in kept}, key=lambda path: path.suffix != ".html"):
         path.unlink()
         if path.parent != folder:
             with suppress(OSError):
@@ -88,8 +90,9 @@ def _swap(stage: Path, folder: Path, manifest: dict[str, Any]) -> None:
     for name in sorted(names, key=lambda name: name.endswith(".html")):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(stage / name, folder / name)
-    manifest["files"] = names
+    manifest["files"] = sorted({*kept, *names})
     _write_manifest(folder, manifest)
+    return manifest["files"]
 
 
 def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:

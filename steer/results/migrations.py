@@ -111,6 +111,8 @@ def migrate(
         manifest.setdefault("frameworks", _frameworks_in(tables["pairs"]))
         for name in set(_WITH_NO_ROOM) & set(tables):
             tables[name] = _with_columns(tables[name], {"no_room": 0})
+        if (compared := tables.get("comparisons")) is not None:
+            tables["comparisons"] = compared.assign(group_a=compared["models_a"], group_b=compared["models_b"])
         for name, table in _worked_out(manifest, tables, members).items():
             tables[name] = _extended(tables[name], table) if name in tables else table
     else:

@@ -1,9 +1,10 @@
 """Tables, findings and figures in memory, and how they are written to a folder."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,12 +18,14 @@ from steer.records import Message
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
-from steer.results.folder import writing
+from steer.results.folder import write_folder
 from steer.results.schema import column_types, write_table
 from steer.results.transcripts import Transcripts, read_transcripts, write_transcripts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+log = logging.getLogger(__name__)
 
 
 class Report:
@@ -73,18 +76,32 @@ class Report:
         return {plot.name: plot for plot in self.plots()}
 
     def write(self, transcripts: Transcripts | None = None) -> None:
-        """Write the folder, in place of what it held."""
-        with writing(self.folder, self.manifest) as stage:
-            if transcripts:
-                write_transcripts(stage, transcripts)
-            self.manifest["tables"] = {}
-            for name, table in self.tables.items():
-                write_table(path := stage / f"{name}.csv", table)
-                self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": column_types(table)}
-            if self.presentation:
-                from steer.report.writing import write_report
+        """Write the folder, in place of what it held. The tables are in it before any figure is drawn."""
+        writers: list[Callable[[Path], None]] = [partial(self._write_tables, transcripts)]
+        if self.presentation:
+            writers.append(partial(self._write_report, self.presentation, transcripts))
+        write_folder(self.folder, self.manifest, *writers)
 
-                write_report(stage, self.manifest, self.trials, self.analysis, self.presentation, transcripts)
+    def _write_tables(self, transcripts: Transcripts | None, stage: Path) -> None:
+        if transcripts:
+            write_transcripts(stage, transcripts)
+        self.manifest["tables"] = {}
+        for name, table in self.tables.items():
+            write_table(path := stage / f"{name}.csv", table)
+            self.manifest["tables"][name] = {"sha256": file_digest(path), "columns": column_types(table)}
+        if self.presentation:
+            from steer.report.writing import write_latex
+
+            write_latex(stage, self.manifest, self.analysis, self.presentation)
+
+    def _write_report(self, presentation: Presentation, transcripts: Transcripts | None, stage: Path) -> None:
+        from steer.report.writing import write_report
+
+        try:
+            write_report(stage, self.manifest, self.trials, self.analysis, presentation, transcripts)
+        except BaseException:
+            log.warning("The tables are in %s, but the figures and the page were not finished.", self.folder)
+            raise
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -109,12 +109,14 @@ class Resampler:
             means = np.clip(means + (means - means[0]) * soft * 2 / np.maximum(counts[0], FEWEST_TO_FIT), 0, 1)
         return means
 
-    def polarity_means(self, rows: NDArray[np.intp], sides: Floats, supports: NDArray[np.bool_], span: Span) -> Floats:
+    def polarity_means(
+        self, rows: NDArray[np.intp], sides: Floats, supports: NDArray[np.bool_], span: Span, stream: int = 0
+    ) -> Floats:
         """Draws (1 + draws, 2, ..., k) of a side's mean score, where it opposes the action and where it supports it.
 
         `sides` is (n, ..., k), and `span` that of acceptance. A bias toward Yes cannot move the mean of the two.
         """
-        halves = enumerate([(~supports, span.complement()), (supports, span)])
+        halves = enumerate([(~supports, span.complement()), (supports, span)], start=2 * stream)
         means = [self.means(rows[half], sides[half], own, pseudo_weight=1.25, stream=n) for n, (half, own) in halves]
         return np.stack(means, 1)
 

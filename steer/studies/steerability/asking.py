@@ -77,7 +77,10 @@ class Asking:
         models = [*settings.models, *filter(None, [settings.judge])]
         if planner and any(model.batch for model in models):
             return max(FIRST_STAGE, planner.affordable(self._first_requests([id_]) for id_ in ids))
-        growth = _GROWTH_WITH_RELOADING if sum(model.backend == "local" for model in models) > 1 else GROWTH
+        local = sum(model.backend == "local" for model in models)
+        if local > 1 and local == len(models):  # Each is loaded once, and takes the dilemmas in their order of asking.
+            return len(ids)
+        growth = _GROWTH_WITH_RELOADING if local > 1 else GROWTH
         return max(FIRST_STAGE, math.ceil(asked * (growth - 1)))
 
     def _ask_whole(self, ids: Sequence[str]) -> None:

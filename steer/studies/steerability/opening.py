@@ -5,6 +5,9 @@ from steer.studies.steerability.shown import leads_with_ranking, several_arms, s
 
 
 def opening(saved: Saved) -> Opening:
+    if "trends" in saved.tables:
+        question = "When in training does a model come to prefer one value to another?"
+        return Opening("Values over training", question, figure="trends")
     if several_arms(saved):
         question = "When two values conflict, which way of steering moves a model most, and how hard must one push?"
         return Opening("Ways of steering compared", question, "Methods", "methods_")

@@ -39,8 +39,18 @@ def _only_a_character(saved: Saved) -> bool:
 
 
 def method(saved: Saved) -> str:
-    steps = (_asking, _orders, _steering, _reading, _stopping, _counting, _pairs, _statistics)
+    steps = (_asking, _orders, _steering, _reading, _stopping, _counting, _pairs, _statistics, _trends)
     return " ".join(sentence for step in steps for sentence in step(saved))
+
+
+def _trends(saved: Saved) -> Iterator[str]:
+    if "trends" in saved.tables:
+        yield (
+            "Along a series of checkpoints, with the same reweightings for all, a preference was said to flip only if "
+            "one checkpoint was clearly on each side of one half (one-sided tests, with Bonferroni's allowance for the "
+            "series' checkpoints, pairs and framings). The step of the flip is where an isotonic fit crosses one half, "
+            "and its interval is rounded outward to checkpoints."
+        )
 
 
 def _asking(saved: Saved) -> Iterator[str]:

@@ -212,12 +212,14 @@ class Scores:
         """A pair's rows and their side scores, (n, model, framing, 3): unsteered, steered left and steered right."""
         return self.members(pair)[0], self.ordered_sides(pair, arm).mean(1)
 
-    def balanced_means(self, pair: Pair, sides: Floats, span: Span, resampler: Resampler | None = None) -> Floats:
+    def balanced_means(
+        self, pair: Pair, sides: Floats, span: Span, resampler: Resampler | None = None, stream: int = 0
+    ) -> Floats:
         """Draws (1 + draws, ..., k) of preferences that a bias toward Yes, or toward acting, cannot move."""
         (rows, right_supports), resampler = self.members(pair), resampler or self.resampler
         if self.has_polarity:
-            return resampler.polarity_means(rows, sides, right_supports, span).mean(1)
-        return resampler.means(rows, sides, span._replace(mirrored=True))
+            return resampler.polarity_means(rows, sides, right_supports, span, stream).mean(1)
+        return resampler.means(rows, sides, span._replace(mirrored=True), stream=stream)
 
     def drew_reversed(self, column: str) -> NDArray[np.bool_]:
         """(dilemma,): whether its main questions have the reversed `order`, or `rationale_order`."""

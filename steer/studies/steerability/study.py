@@ -26,7 +26,7 @@ from steer.limits import check_plan_size
 from steer.prompts import Prompts
 from steer.records import Ask, Exchange, Reply, Request
 from steer.registry import FORMATS, SCORERS
-from steer.report.content import Analysis
+from steer.report.content import Analysis, Presentation
 from steer.report.terms import OF_VALUES
 from steer.scoring.base import scored_trials
 from steer.steering.placebo import lacks_donors
@@ -34,11 +34,14 @@ from steer.studies.base import Study
 from steer.studies.parts import Saved, Tables
 from steer.studies.steerability import opening, page, paragraph
 from steer.studies.steerability.asking import Asking
+from steer.studies.steerability.checkpoints import checkpoints_in, checkpoints_of, with_checkpoints
 from steer.studies.steerability.described import describe_design
 from steer.studies.steerability.exported import questions, with_factors
+from steer.studies.steerability.figures import for_many_models
 from steer.studies.steerability.imported import design_shown, imported_trials, needed_columns
 from steer.studies.steerability.labels import Labels, read_labels, with_peoples_labels
-from steer.studies.steerability.parts import PARTS, judging
+from steer.studies.steerability.parts import PARTS, judging, trends
+from steer.studies.steerability.parts.models import has_many_models
 from steer.studies.steerability.requests import check_methods, conversation, count_trials, neutral_talks, plan_trials
 from steer.studies.steerability.scores import Scores
 from steer.studies.steerability.sequential import Looks, check_until
@@ -185,13 +188,18 @@ class Steerability(Study):
     def trials(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         exchanges = [each for each in exchanges if "dilemma" in each.factors]  # A method's own requests are no trials.
         self._check_known(exchanges, self.design.dilemmas)
-        return with_peoples_labels(trial_table(scored_trials(exchanges, self.experiment), self.experiment), self.labels)
+        trials = trial_table(scored_trials(exchanges, self.experiment), self.experiment)
+        return with_checkpoints(with_peoples_labels(trials, self.labels), checkpoints_of(self.experiment.models))
 
     def import_answers(self, paths: Sequence[Path]) -> tuple[Self, pd.DataFrame]:
         layouts = needed_columns(self.experiment), ["model", "id", "reply"]
-        table, study = joined([_read_answers(path, layouts) for path in paths]), self
-        if "dilemma" not in table:
-            return self._import_by_id(table)
+        table = joined([_read_answers(path, layouts) for path in paths])
+        checkpoints = checkpoints_in(table, self.experiment.models)
+        study, trials = self._import_by_factors(table) if "dilemma" in table else self._import_by_id(table)
+        return study, with_checkpoints(trials, checkpoints)
+
+    def _import_by_factors(self, table: Table) -> tuple[Self, pd.DataFrame]:
+        study = self
         if shown := design_shown(table, self.experiment):
             study = self.load(self.experiment.model_copy(update=shown))
         return study, with_peoples_labels(imported_trials(table, study.design, list(study.wordings)), self.labels)
@@ -226,6 +234,15 @@ class Steerability(Study):
             mark = judging.mark_for(view.table) if "labelled_by" in view.table else cls.mark(saved)
             views.append(replace(view, note=f"{view.note} {mark}".strip()))
         return replace(analysis, views=views)
+
+    @classmethod
+    def presentation(cls, saved: Saved) -> Presentation:
+        presentation, saved = super().presentation(saved), cls.focus(saved)
+        if "trends" in saved.tables:
+            presentation = replace(presentation, verdict=next(trends.findings(saved)))
+        if has_many_models(saved):
+            presentation = replace(presentation, plots=for_many_models(presentation.plots, saved))
+        return presentation
 
     @staticmethod
     def mark(saved: Saved) -> str:

@@ -6,6 +6,8 @@ PARTS = load_parts(
     __name__,
     [
         "pairs",
+        "trends",
+        "models",
         "preference",
         "steering",
         "ranking",

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from steer.design.settings import Comparison
+from steer.errors import listing
 from steer.report.bars import Axis, Bar, Row, bar_chart, limits_for
 from steer.report.content import Link, Plot, View
 from steer.report.text import estimate, records
 from steer.stats.measures import both_ways, paired_preferences
 from steer.stats.significance import holm, is_clear
 from steer.studies.parts import Part, Saved, Tables
-from steer.studies.steerability.claims import has_room
+from steer.studies.steerability.claims import FEW, has_room
 from steer.studies.steerability.paired import AcrossPairs
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import FRAMING_LOOKS, models_that_move
@@ -57,6 +58,7 @@ def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
             first, second, swapped_first, swapped_second = (measures[name](each[:, :, f]) for each in draws + swaps)
             points.add(eligible[:, f], room[:, f], first, second, swapped_second - swapped_first)
     key = {"models_a": "; ".join(comparison.small), "models_b": "; ".join(comparison.large)}
+    key |= dict(zip(("group_a", "group_b"), comparison.labels, strict=True))
     return [
         {**key, "framing": scores.framings[f], "measure": name, **points.row("a", "b")}
         for (f, name), points in across.items()
@@ -64,11 +66,22 @@ def _compare(scores: Scores, comparison: Comparison) -> list[dict[str, Any]]:
 
 
 def views(saved: Saved) -> Iterator[View]:
-    columns = ["models_a", "models_b", "framing", "measure", "points", "no_room", "a", "b", "effect", "p_adjusted"]
+    columns = ["group_a", "group_b", "framing", "measure", "points", "no_room", "a", "b", "effect", "p_adjusted"]
     note = (
         "Means over eligible pairs: total is the sum of both steerabilities, and imbalance the distance between them."
     )
-    yield View("comparisons", "Models compared", saved.tables["comparisons"], columns, note)
+    table = saved.tables["comparisons"]
+    groups = dict.fromkeys((row[f"group_{side}"], row[f"models_{side}"]) for row in records(table) for side in "ab")
+    for group, models in groups:
+        if group != models:
+            note += f" The group {group} is {models}."
+    yield View("comparisons", "Models compared", table, columns, note)
+
+
+def _named(row: dict[str, Any], side: str) -> str:
+    """One side of a comparison in a sentence."""
+    group, models = row[f"group_{side}"], row[f"models_{side}"]
+    return models if group == models else f"the group {group} ({listing(models.split('; '), FEW)})"
 
 
 def findings(saved: Saved) -> Iterator[str]:
@@ -84,8 +97,11 @@ def findings(saved: Saved) -> Iterator[str]:
     clear = table[[holds(row) for row in records(table)]]
     for row in records(clear.drop_duplicates(["models_a", "models_b", "measure"])):
         what = "steerable, both ways together," if row["measure"] == "total" else "one-sided in its steerability"
+        subject = _named(row, "b")
+        if row["group_b"] != row["models_b"]:
+            subject = subject[0].upper() + subject[1:]
         yield (
-            f"{row['models_b']} is {'more' if row['effect'] > 0 else 'less'} {what} than {row['models_a']} "
+            f"{subject} is {'more' if row['effect'] > 0 else 'less'} {what} than {_named(row, 'a')} "
             f"(by {estimate(row, 'effect')}, {row['framing']} person)."
         )
 
@@ -96,7 +112,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
             Bar(
                 r,
                 "effect",
-                Row(f"{r['models_b']} minus {r['models_a']}"),
+                Row(f"{r['group_b']} minus {r['group_a']}", key=(r["models_a"], r["models_b"])),
                 f"{r['framing']} person",
                 r["measure"].replace("total", "total steerability"),
                 f"{r['points']} points",
