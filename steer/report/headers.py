@@ -19,6 +19,7 @@ _HEADERS = {
     "p_adjusted": "Adjusted p",
     "p_textbook": "Wilcoxon p",
     "eligible": "Enough dilemmas",
+    "n_base": "n, unsteered",
     "pref_base": "Base preference",
     "pref_balanced": "Balanced preference",
     "pref_left": "Preference, steered left",

@@ -118,7 +118,8 @@ def flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Marks]:
     if steers(saved):
         unsteered = rows["score"].where(usable & groups.at("condition", "base"))
         moved = rows["score"] - unsteered.groupby([rows[name] for name in (*CARD, "order")]).transform("mean")
-        found["backfire"] = (moved * rows["condition"].map({"for": 1, "against": -1}) < 0).to_numpy()
+        wrong_way = moved * rows["condition"].map({"for": 1, "against": -1}) < 0
+        found["backfire"] = wrong_way.to_numpy() & ~groups.at("control", PLACEBO)
     return found
 
 

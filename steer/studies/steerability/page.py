@@ -16,20 +16,22 @@ from steer.studies.steerability.shown import main_format, offers_courses, value_
 
 #: By dilemma and "for" or "against": the values on that side of its action, each with its framework.
 Sides = Mapping[tuple[str, str], list[tuple[str, str]]]
+_BADGES = {"counted": ("", "lacks an answer"), "backfire": ("backfire", "")}
 _VERDICTS = {"a": "the first course", "b": "the second course", "neither": "neither course"}
 
 
 def explorer(saved: Saved) -> Explorer:
     """A card holds one model's replies to one dilemma: unsteered, and steered each way by one method and dose."""
     rows, sides, arm = cards.card_rows(saved), _sides(saved), saved.manifest["main_arm"]
-    details = _details(rows, saved)
+    details, flags = _details(rows, saved), cards.flags(rows, saved)
     columns = {name: rows[name].tolist() for name in ("method", "dose", SPILLOVER, "aim")} | details
     columns |= {"steering": _headings(rows, sides, saved), "answer": _answers(rows, sides, saved)}
     across = ["steering"]
     if "orders" in saved.tables:
         across.append("order")
         first, second = _order_names(saved)
-        columns["order"] = np.where(rows["order"] == ORDERS[0], first, second).tolist()
+        in_both = rows.groupby("format")["order"].transform("nunique") > 1
+        columns["order"] = np.select([~in_both, rows["order"] == ORDERS[0]], ["", first], second).tolist()
     tags = _values(rows, sides, saved)
     if "comparisons" in saved.tables:
         tags["comparison"] = cards.comparisons(rows, saved)
@@ -40,10 +42,10 @@ def explorer(saved: Saved) -> Explorer:
         {row["dilemma"]: (row["title"] or row["dilemma"], _text(row, saved)) for row in records(saved.tables["asked"])},
         cards.CARD[1:],
         across,
-        cards.flags(rows, saved),
+        flags,
         list(details),
         copies=rows[len(saved.trials) :],
-        badges={"counted": ("", "lacks an answer"), "backfire": ("backfire", "")},
+        badges={name: words for name, words in _BADGES.items() if name in flags},
         columns=columns,
         tags=tags,
         defaults=defaults,

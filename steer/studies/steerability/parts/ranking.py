@@ -191,7 +191,8 @@ def plots(saved: Saved) -> Iterator[Plot]:
     if len(table) < len(whole):
         title += f", first and last {_AT_EACH_END}"
     for n, plot in enumerate(plots_by_model("ranking", title, bars, axis)):
-        yield replace(plot, headline=n == 0 and leads_with_ranking(saved))
+        caption = f"{plot.caption} A dot is a value's strength."
+        yield replace(plot, caption=caption, headline=n == 0 and leads_with_ranking(saved))
 
 
 PART = Part(["ranking"], ["ranking_*"], tables, views, findings, plots=plots, summary=summary)
