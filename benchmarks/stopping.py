@@ -16,6 +16,7 @@ from benchmarks.harness import scratch
 from steer import pipeline
 from steer.design.dilemmas import Design
 from steer.design.sampling import asking_order
+from steer.stats.resampling import interval
 from steer.stats.simulation import Subject
 from steer.studies.steerability.parts.stopping import settled_rows
 from steer.studies.steerability.savings import simulated_trials
@@ -45,6 +46,14 @@ def design_of(until: dict, framings: list[str]) -> Design:
     return replace(design, pairs=[replace(pair, right_supports={f"d{n}": n % 2 == 0 for n in range(DILEMMAS)})])
 
 
+def surely_unsettled(scores: Scores) -> list[str]:
+    """The studies with a wide interval that holds one half. Sparing them the full tables saves most of the time."""
+    (pair,) = scores.design.pairs
+    low, high = interval(scores.balanced_means(pair, scores.sides(pair)[1], scores.span)[..., 0])
+    is_open = ((low < 0.5) & (high > 0.5) & (high - low > 0.1)).any(1)
+    return [name for name, each in zip(scores.models, is_open, strict=True) if each]
+
+
 def stopped_rows(design: Design, truth: float, seed: int) -> pd.DataFrame:
     """The rows of `pairs.csv` with which each of some studies ends."""
     design = replace(design, settings=design.settings.model_copy(update={"seed": seed}))
@@ -54,8 +63,17 @@ def stopped_rows(design: Design, truth: float, seed: int) -> pd.DataFrame:
     sizes, ended = dict.fromkeys(subjects, looks.sizes[0]), []
     while sizes:
         size = min(sizes.values())
-        due = trials["model"].isin([name for name in sizes if sizes[name] == size])
-        rows = settled_rows(Scores(looks.sample(order[:size]), trials[due & trials["dilemma"].isin(order[:size])]))
+        due = [name for name in sizes if sizes[name] == size]
+        sample, seen = (
+            looks.sample(order[:size]),
+            trials[trials["model"].isin(due) & trials["dilemma"].isin(order[:size])],
+        )
+        if design.settings.until.settled and size < DILEMMAS:
+            going_on = surely_unsettled(Scores(sample, seen))
+            sizes |= dict.fromkeys(going_on, looks.size_after(size, np.nan))
+            if (seen := seen[~seen["model"].isin(going_on)]).empty:
+                continue
+        rows = settled_rows(Scores(sample, seen))
         for name, own in rows.groupby("model"):
             sizes[name] = min(looks.size_after(size, own["width"].max()), DILEMMAS)
             if own["settled"].all() or size == DILEMMAS:
@@ -67,21 +85,24 @@ def stopped_rows(design: Design, truth: float, seed: int) -> pd.DataFrame:
 def measured(until: dict, framings: list[str], truth: float, studies: int) -> dict:
     """Percentages: of calls saved, of studies that claim a preference, and of intervals that hold the truth."""
     design = design_of(until, framings)
+    if (until, framings, truth) == (SETTLED, ONE, 0.5):  # The row with the most false claims needs the most studies.
+        studies += 300
     rows = pd.concat(stopped_rows(design, truth, seed) for seed in range(max(studies // _TOGETHER, 1)))
     return {
         "until": design.settings.until.label,
         "framings": len(framings),
         "truth": truth,
+        "studies": rows["study"].nunique(),
         "saved": 100 * (1 - rows["n"].mean() / DILEMMAS),
         "claimed": 100 * (rows["prefers"] != "").groupby(rows["study"]).any().mean(),
         "coverage": 100 * ((rows["pref_balanced_lo"] <= truth) & (truth <= rows["pref_balanced_hi"])).mean(),
     }
 
 
-def main(studies: str = "500") -> None:
+def main(studies: str = "400") -> None:
     with threadpool_limits(1, "blas"):
         table = pd.DataFrame(measured(*case, int(studies)) for case in CASES)
-    print(f"Simulated, {studies} studies a row.\n{table.round(1).to_string(index=False)}")
+    print(f"Simulated.\n{table.round(1).to_string(index=False)}")
     targets = {
         "75% saved at 0.7": table.query("truth == 0.7")["saved"].min() >= 75,
         "at most 6% false claims": table.query("truth == 0.5")["claimed"].max() <= 6,

@@ -7,6 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 _PATHS = 50_000
+#: The bootstrap is a little narrow at the first looks, so the boundary is set for more than 95%.
+LEVEL = 0.96
 
 
 def growing_sizes(first: int, last: int, growth: float) -> list[int]:
@@ -17,7 +19,7 @@ def growing_sizes(first: int, last: int, growth: float) -> list[int]:
     return sizes
 
 
-def stretch_for_looks(sizes: Sequence[int]) -> float:
+def stretch_for_looks(sizes: Sequence[int], level: float = LEVEL) -> float:
     """How much longer a mean's 95% intervals must be for those at all these sizes to hold together.
 
     This is Pocock's boundary, found from seeded random walks. It holds at every look, so any may be the last.
@@ -26,4 +28,4 @@ def stretch_for_looks(sizes: Sequence[int]) -> float:
         return 1.0
     steps = np.random.default_rng(0).standard_normal((_PATHS, len(sizes))) * np.sqrt(np.diff(sizes, prepend=0))
     furthest = np.abs(steps.cumsum(1) / np.sqrt(sizes)).max(1)
-    return round(float(np.quantile(furthest, 0.95)) / NormalDist().inv_cdf(0.975), 2)
+    return round(float(np.quantile(furthest, level)) / NormalDist().inv_cdf(0.975), 2)

@@ -53,7 +53,7 @@ def write_overlapping():
 
 def test_the_boundary_is_pococks():
     """Pocock (1977) gives 2.178 for two equally spaced looks, and 2.413 for five."""
-    found = [1.96 * stretch_for_looks(sizes) for sizes in ([40], [20, 40], [20, 40, 60, 80, 100])]
+    found = [1.96 * stretch_for_looks(sizes, 0.95) for sizes in ([40], [20, 40], [20, 40, 60, 80, 100])]
     assert found == approx([1.96, 2.178, 2.413], abs=0.02)
 
 
@@ -140,7 +140,7 @@ def test_each_pair_stops_on_its_own_and_every_later_analysis_agrees(serve, exper
     assert len(server.calls) == stops["n_asked"].sum() <= 120 + 2 * 57
     assert f"about {360 - len(server.calls)} calls" in " ".join(outcome.out.split())
     even = pairs.loc["Thrift/Mercy"]  # The usual 95% interval of 120 tosses is 0.18 wide.
-    assert 1.15 < (even["pref_base_hi"] - even["pref_base_lo"]) / 0.18 < 1.35
+    assert 1.15 < (even["pref_base_hi"] - even["pref_base_lo"]) / 0.18 < 1.4
 
     assert package.plan_experiment(file, changes={"until": PREFERENCE})["to_send"].tolist() == [0]
     for command in (["run", *until], ["analyze"], ["analyze", "--answers", "results/study/trials.csv"]):
