@@ -1,20 +1,25 @@
 """Drawing a plot, and saving it. Figures are made without pyplot, so no global state is touched."""
 
 import gc
+import io
 import logging
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import matplotlib
 from matplotlib.transforms import BboxBase
+from PIL import Image
 from tqdm import tqdm
 
 from steer.report.charts import COLUMN, PAGE
 from steer.report.content import Link, Plot
 from steer.report.fonts import slim_family
 from steer.report.frame import Frame, style
+
+#: Where a page's pictures take more bytes than this, its copies have 256 colours, and so under half the size.
+_MOST_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,18 @@ def publish_all(plots: Sequence[Plot], folder: Path) -> dict[str, Picture]:
     progress = tqdm(sizes.items(), "Drawing", unit=" figures", leave=False, mininterval=interval, disable=quiet)
     gc.freeze()  # Drawing sets off many garbage collections, which need not search the results again each time.
     try:
-        return {name: publish(plot, folder / name, width) for name, (plot, width) in progress}
+        drawn = {name: publish(plot, folder / name, width) for name, (plot, width) in progress}
     finally:
         gc.unfreeze()
+    if sum(len(picture.png) for picture in drawn.values()) > _MOST_BYTES:
+        return {name: _with_fewer_colours(picture) for name, picture in drawn.items()}
+    return drawn
+
+
+def _with_fewer_colours(picture: Picture) -> Picture:
+    image, buffer = Image.open(io.BytesIO(picture.png)).convert("RGB"), io.BytesIO()
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(buffer, "png")
+    return replace(picture, png=buffer.getvalue())
 
 
 def _marked(plot: Plot, width: float) -> Frame:

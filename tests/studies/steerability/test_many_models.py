@@ -132,6 +132,12 @@ def test_a_doubtful_step_in_a_file_is_refused(steer, experiment, steps, message)
     assert run.status == 2 and message in run.err
 
 
+def test_a_checkpoint_that_is_alone_in_its_series_is_named(steer, experiment):
+    answers = write_answers({"a": 1, "b": 9}, 3, step={"a": 1, "b": 2}, series={"a": "sft", "b": "SFT"})
+    run = steer("analyze", experiment(dataset=write_cases(3), methods=[], **KEYS), "--answers", answers)
+    assert run.status == 0 and "b is the only checkpoint of the series 'SFT'" in run.err
+
+
 def test_two_models_at_one_step_are_refused_before_any_call(steer, experiment):
     run = steer("run", experiment(models=[{"model": f"sim/{name}", "step": 7} for name in ("flip", "echo")]))
     assert run.status == 2 and "its own 'series'" in run.err

@@ -154,6 +154,14 @@ def _preferences(pairs: pd.DataFrame, models: int, person: str) -> Iterator[str]
         yield f"None of the {models} models has a clear preference in any one pair ({person})."
 
 
+def cautions(saved: Saved) -> Iterator[str]:
+    for row in records(checkpoint_table(saved.trials).drop_duplicates("series", keep=False)):
+        yield (
+            f"{row['model']} is the only checkpoint of the series {row['series']!r}, so it is in no trend. Give the "
+            "other checkpoints a 'step', and the same 'series'."
+        )
+
+
 def plots(saved: Saved) -> Iterator[Plot]:
     note = "Lines are 95% intervals."
     if steers(saved):
@@ -205,4 +213,4 @@ def _counts(row: dict[str, Any], name: str) -> str:
     return text
 
 
-PART = Part(["models"], ["models"], tables, views, findings, plots=plots)
+PART = Part(["models"], ["models"], tables, views, findings, cautions, plots)
