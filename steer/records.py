@@ -192,6 +192,8 @@ class Exchange:
     sent: Callable[[], list[Message]] = field(default=list, compare=False, repr=False)
     #: Whether the request has yet to be tried: the run stopped first, its batch is out, or this is a dry run.
     pending: bool = False
+    #: The reply's `Reading`, where the conversation needed it, so that no reply is parsed twice.
+    reading: Any = field(default=None, compare=False, repr=False)
 
     def transcript(self) -> list[Message]:
         """The messages that were sent, and then the reply if there is one."""

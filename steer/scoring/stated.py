@@ -24,8 +24,9 @@ class Stated(Scorer):
             return list((yield [request]))
         follow_up = question.prompts["follow_up"].format(options=question.format.listed_answers(question))
         (first,) = yield [replace(request, may_follow_up=follow_up)]
-        if first.reply is None or question.format.read(first.reply, question.settings).status != "unparsed":
-            return [first]
+        reading = question.format.read(first.reply, question.settings)
+        if first.reply is None or reading.status != "unparsed":
+            return [replace(first, reading=reading)]
         if not (said := (split_thought(first.reply.text)[1] or "").strip()):
             return [first]  # A conversation cannot hold an empty turn.
         (second,) = yield [as_step(replace(request, turns=(*request.turns, said, follow_up)), FOLLOW_UP)]
@@ -33,7 +34,7 @@ class Stated(Scorer):
 
     def score(self, form: Format, settings: Settings, steps: Steps) -> Score:
         last = steps.get(FOLLOW_UP) or steps[ANSWER]
-        return Score(form.named(form.read(last.reply, settings), settings))
+        return Score(form.named(last.reading or form.read(last.reply, settings), settings))
 
     def imported(self, form: Format, settings: Settings, table: Table) -> list[Score]:
         replies = table.raw("reply")
