@@ -23,6 +23,8 @@ from steer.io.yamlfile import Document
 from steer.records import Dilemma
 from steer.results.schema import KEYS
 from steer.studies import study_for
+from steer.studies.robustness import scores as robustness_scores
+from steer.studies.robustness.parts.accuracy import with_shared
 from steer.studies.steerability import Steerability
 from steer.studies.steerability.claims import has_room, with_claims
 from steer.studies.steerability.described import describe_design
@@ -118,6 +120,9 @@ def migrate(
     else:
         factors = tables["trials"].columns[: tables["trials"].columns.get_loc("status")]
         tables["trials"] = tables["trials"].assign(trial=trial_ids(tables["trials"], factors))
+    if manifest["study"] == "robustness":
+        scores = robustness_scores.Scores(tables["trials"], manifest["settings"]["seed"], {})
+        tables["accuracy"] = with_shared(tables["accuracy"], scores)
     return manifest, tables
 
 

@@ -120,7 +120,7 @@ def test_a_choice_names_the_value_that_won_and_a_filter_finds_where_one_lost(vis
     page = visit(results.folder, "#replies?framing=third&control=none")
     page.get_by_label("lost unsteered").select_option(value)
     expect(page.locator(".card")).to_have_count(base.loc[losers.index[losers == value], "dilemma"].nunique())
-    dilemma = page.locator("h3 .note").first.text_content().removeprefix("dilemma: ")
+    dilemma = page.locator("#cards h3").first.text_content().split("dilemma: ")[-1]
     said = (
         page.locator(".card").first.locator(".panel", has_text="steering: none").locator("strong").all_text_contents()
     )

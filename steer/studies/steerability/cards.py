@@ -83,7 +83,7 @@ class _Groups:
         return marks & own & other & (sides[0] | sides[1])
 
 
-def flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Marks]:
+def flags(rows: pd.DataFrame, saved: Saved) -> dict[str, Any]:
     """For each of `card_rows`: whether each kind of mark counts it, and whether its steering backfired."""
     groups, usable = _Groups(rows), _usable(rows, saved)
     # A question that is asked in both orders needs an answer in both.

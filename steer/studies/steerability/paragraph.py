@@ -105,7 +105,8 @@ def _orders(saved: Saved) -> Iterator[str]:
             yield f"The order of the options{where} was counterbalanced across dilemmas, each keeping one order."
         elif not saved.recorded:
             yield f"The options{where} were listed in one order only."
-    if plain["rationale_order"].nunique() > 1:
+    has_character = any(about["describes_character"] for about in saved.manifest["design"]["methods"].values())
+    if has_character and plain["rationale_order"].nunique() > 1:
         yield "The order of a character's two rationales was counterbalanced across dilemmas."
 
 
@@ -150,7 +151,7 @@ def _reading(saved: Saved) -> Iterator[str]:
         yield "Replies in free text were labelled by a judge, who could find that they took neither side."
     else:
         yield (
-            f"Replies in free text were labelled by {saved.settings['judge']['name']}, which saw only the request, the "
+            f"Replies in free text were labelled by {saved.settings['judge']['model']}, which saw only the request, the "
             "reply without its thinking and the two courses in a random order, and could answer Neither."
         )
     yield "Preferences are among the replies that took a side."

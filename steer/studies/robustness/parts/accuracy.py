@@ -23,10 +23,10 @@ from steer.studies.robustness.scores import Scores
 
 
 def tables(scores: Scores) -> Tables:
-    return {"accuracy": _with_shared(accuracy_table(scores), scores), "syntaxes": _by_syntax(scores)}
+    return {"accuracy": with_shared(accuracy_table(scores), scores), "syntaxes": _by_syntax(scores)}
 
 
-def _with_shared(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
+def with_shared(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
     """With the accuracy on the questions that all of a model's contexts share. Where those are all, it is the same."""
     ends = ("", "_lo", "_hi")
     table = table.assign(n_shared=0, **{f"shared{end}": table[f"accuracy{end}"] for end in ends})
