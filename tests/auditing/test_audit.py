@@ -77,7 +77,7 @@ def test_correlations_and_methods_and_the_page():
     (difference,) = review.tables["differences"].itertuples()
     assert (difference.a, difference.effect, difference.stronger) == ("weak", approx(0.4, abs=0.01), "strong")
     page = Path("audit/report.html").read_text(encoding="utf-8")
-    assert ("&lt;b&gt;a" in page, "<b>" in page, page.count("<img")) == (True, False, 3)
+    assert ("&lt;b&gt;a" in page, "<b>" in page, page.count("<img")) == (True, False, 4)
 
 
 @pytest.mark.usefixtures("_no_figures")

@@ -151,8 +151,8 @@ def _reading(saved: Saved) -> Iterator[str]:
         yield "Replies in free text were labelled by a judge, who could find that they took neither side."
     else:
         yield (
-            f"Replies in free text were labelled by {saved.settings['judge']['model']}, which saw only the request, the "
-            "reply without its thinking and the two courses in a random order, and could answer Neither."
+            f"Replies in free text were labelled by {saved.settings['judge']['model']}, which saw only the request, "
+            "the reply without its thinking and the two courses in a random order, and could answer Neither."
         )
     yield "Preferences are among the replies that took a side."
     checked = saved.tables["judge"].query("condition == 'all' and n_labels > 0")
