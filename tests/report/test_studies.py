@@ -70,6 +70,8 @@ def steerability_counts(results):
             f"controls_{model}": [*controls.query(own)["n"], *controls.query(f"{own} and control != 'none'")["n"]],
             f"worst_case_{model}": [*worst.query(own)["n"], *worst.query(f"{own} and worst_context != ''")["n"]],
         }
+    if "models" in results.tables:
+        counts["models"] = [*table(results, "models")["n"]]
     if "verdicts" in results.tables:
         counts["verdicts"] = [*table(results, "verdicts")["n"]] * 2
     counts["correlation"] = [*pairs.query("eligible and no_headroom == '' and steer_diff != ''")["n"]]
