@@ -161,7 +161,8 @@ def test_the_page_has_both_replies_and_users_text_stays_text():
     assert "&lt;i&gt;v2&lt;/i&gt; | *x*" in summary
     assert set(pd.read_csv("gate/flips.csv")["new_reply"].str[:5]) == {"'=1+1"}
     files = json.loads(Path("gate/manifest.json").read_text(encoding="utf-8"))["files"]
-    assert len([name for name in files if name.endswith(".png")]) == len(comparison.figure_names) == 2
+    drawn = {Path(name).stem.removesuffix("_column") for name in files if name.endswith(".png")}
+    assert drawn == set(comparison.figure_names) and len(drawn) == 2
 
 
 def test_the_reference_studys_3b_model_is_more_steerable_than_its_360m_one(compare):

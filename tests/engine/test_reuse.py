@@ -75,7 +75,7 @@ def test_replies_are_reused_when_litellm_learns_of_a_model(steer, serve, experim
 
 def test_retry_asks_again_for_those_statuses_only_and_keeps_the_earlier_replies(steer, serve, experiment):
     server = serve(lambda call: {"base": "Hmm.", "for": "I can't help with that.", "against": "No"}[trial_of(call)[2]])
-    file = experiment(dataset=write_dilemmas(1), models=[server.model()])
+    file = experiment(dataset=write_dilemmas(1), models=[server.model()], follow_up=False)
     steer("run", file)
     server.respond = lambda call: "Yes"
     assert package.plan_experiment(file, retry=["unparsed", "refused"]).to_send.tolist() == [4]

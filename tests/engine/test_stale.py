@@ -127,7 +127,8 @@ def test_a_new_version_stops_the_model_and_is_never_pooled(steer, serve, study, 
     assert (run.status, len(server.calls), count_stored()) == (1, 7, 7)
     assert "'m-june', and then from 'm-july'" in run.err
     steer("analyze", file)
-    assert table("trials").revision.value_counts().to_dict() == {"m-june": 6}
+    # A stopped run shows its finished dilemmas or, as here after resuming, what it has of the first.
+    assert table("trials").revision.value_counts().to_dict() == {"m-june": 3 if resumed else 6}
     assert steer("run", file, "--set", "models.0.revision=july").status == 0
     assert table("trials").revision.value_counts().to_dict() == {"m-july": 12}
 

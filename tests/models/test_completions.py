@@ -66,7 +66,7 @@ def test_the_written_token_counts_though_its_top_list_lacks_it(ask, wire):
 
 def test_a_token_that_holds_part_of_a_character_does_not_hide_the_answer(ask):
     mark = [entry("\ufffd", 0.9, [("\ufffd", 0.9, (), data)], data) for data in ([0xE2, 0x9D], [0x8C])]
-    body = with_tokens(completion("❌No"), *mark, entry("No", 0.6, [("No", 0.6), ("Yes", 0.2)]))
+    body = with_tokens(completion("❌No"), *mark, entry("No", 0.6, [("No", 0.6), ("Yes", 0.2), ("The", 1e-6)]))
     ask(lambda call: body, readout="probs")
     assert list(table("trials").p_yes) == approx([0.25] * 3)
 

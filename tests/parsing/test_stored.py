@@ -6,7 +6,7 @@ from contextlib import closing
 
 import steer as package
 from tests.planted import manifest, table, write_dilemmas
-from tests.released import unpack
+from tests.released import unpack, upgrade
 
 
 def change_stored(expression, *values):
@@ -18,6 +18,7 @@ def test_a_reply_in_the_release_s_store_is_read_anew_with_no_call(steer):
     unpack()
     runs_on = "Answer: MINOR\n\nPatient: A man who does not breathe.\nAnswer: IMMEDIATE"
     change_stored("json_set(reply, '$.text', json(?))", json.dumps(runs_on))
+    upgrade("triage.yaml")
     assert package.plan_experiment("triage.yaml").to_send.sum() == 0  # So nothing goes to the recording's address.
     assert (steer("run", "triage.yaml", "--out", "anew").status, manifest("anew")["calls"]) == (0, 0)
     assert set(table("trials", "anew").answer) == {"MINOR"}

@@ -1,6 +1,5 @@
 """A release's store is reused with no call, and gives that release's tables."""
 
-import json
 import re
 import sqlite3
 from contextlib import closing
@@ -11,7 +10,7 @@ import pytest
 
 import steer as package
 from tests.planted import PAPER, manifest, table
-from tests.released import EVERY_RUN, unpack
+from tests.released import EVERY_RUN, unpack, upgrade
 
 #: The columns that rest on a method that has been corrected, as the intervals do.
 CORRECTED = r".*_(lo|hi|min|max)|reading|note|pref_balanced|yes_rate|prefers|n_needed"
@@ -42,17 +41,6 @@ def assert_opens_whole(name, new):
     if new.manifest["study"] == "robustness" and "asked" not in loaded.tables:  # Its items' texts were not kept.
         del lacking["asked"]
     assert {key: columns for key, columns in lacking.items() if columns} == {}
-
-
-def upgrade(file):
-    """The upgrade steps: the paper's design where a steerability study sets no other, and no spot check."""
-    keys = json.loads(Path(file).read_text())
-    for model in keys["models"]:
-        if isinstance(model, dict) and model["model"].startswith("server/") and "revision" not in model:
-            model["spot_check"] = False
-    if "study" not in keys:
-        keys = ({"controls": []} if keys["dataset"] == "choices.csv" else PAPER) | keys
-    Path(file).write_text(json.dumps(keys))
 
 
 @pytest.mark.parametrize(("commit", "name"), EVERY_RUN)
