@@ -32,25 +32,34 @@ def choose_run(runs: Sequence[Run], study: Study, store: str) -> tuple[Run, Stud
 
     def may_take(run: Run) -> bool:
         moved = not run.path.exists() and changes[run.id].keys() <= _FLAGS
-        return run.path.resolve() == experiment.path.resolve() or not changes[run.id] or moved
+        asked_the_same = not (changes[run.id] or _overruled(study, studies[run.id]))
+        return run.path.resolve() == experiment.path.resolve() or asked_the_same or moved
 
     def distance(run: Run) -> tuple[bool, bool, bool, int]:
         differs = changes[run.id]
         return "the data" in differs, "'limit'" in differs, studies[run.id] is not study, len(differs)
 
     if not (run := min(filter(may_take, runs), key=distance, default=None)):
-        other = f" The run of {runs[0].path} differs in {listing(list(changes[runs[0].id]))}." if runs else ""
+        other = ""
+        if runs:
+            differences = [*changes[runs[0].id], *map(repr, _overruled(study, studies[runs[0].id]))]
+            other = f" The run of {runs[0].path} differs in {listing(differences)}."
         raise InputError(
             f"{store}: no run of {experiment.name!r} is stored here.{other} Run it first, or give --store or --answers."
         )
     notes, opening = [], f"These replies are from the run of {run.manifest['created']}"
     if changed := [name + before for name, before in changes[run.id].items()]:
         notes.append(f"{opening}. Changed since: {listing(changed)}.")
-    then, given = studies[run.id].experiment, sorted(experiment.model_fields_set & set(study.design_keys))
-    if overruled := [key for key in given if getattr(then, key) != getattr(experiment, key)]:
-        was = [f"{key}: {json.dumps(then.model_dump(mode='json')[key])}" for key in overruled]
+    if overruled := _overruled(study, studies[run.id]):
+        was = [f"{key}: {json.dumps(getattr(studies[run.id].experiment, key))}" for key in overruled]
         notes.append(f"{opening}, and are analysed as they were asked, with {listing(was)}.")
     return run, studies[run.id], notes
+
+
+def _overruled(study: Study, as_asked: Study) -> list[str]:
+    """The keys of the design that the experiment sets, and that the run had otherwise."""
+    given = sorted(study.experiment.model_fields_set & set(study.design_keys))
+    return [key for key in given if getattr(as_asked.experiment, key) != getattr(study.experiment, key)]
 
 
 def _changes(run: Run, study: Study) -> dict[str, str]:

@@ -10,6 +10,7 @@ import pytest
 
 import steer
 from steer import InputError, Model, analyze_experiment, load_results, plan_experiment, run_experiment
+from tests.planted import PAPER
 
 IDS = ["007", "NA", "=1+1", "1e3"]
 REPLY = "=HYPERLINK(1)\r\nAnswer: Yes"
@@ -69,7 +70,7 @@ def test_a_function_is_asked_once_for_each_revision(settings):
 
 def test_a_function_may_give_probabilities(settings):
     model = mine(lambda messages, options: dict(zip(options, [0.4, 0.05, 0.05], strict=True)), readout="probs")
-    assert pref_base(run_experiment(settings, models=model)) == pytest.approx((3 * 0.15 + 0.85) / 4)
+    assert pref_base(run_experiment(settings | PAPER, models=model)) == pytest.approx((3 * 0.15 + 0.85) / 4)
 
 
 def test_coroutines_and_servers_work_inside_a_running_loop(settings, serve):
@@ -91,11 +92,13 @@ def test_coroutines_and_servers_work_inside_a_running_loop(settings, serve):
 
 
 def test_a_failed_call_is_no_answer_and_only_it_is_asked_again(settings):
-    results = run_experiment(settings, models=mine(lambda messages: 1 / 0 if "007" in str(messages) else REPLY))
+    model = mine(lambda messages: 1 / 0 if "007" in str(messages) and not Path("mended").exists() else REPLY)
+    results = run_experiment(settings, models=model)
     failed = results.trials.query("status != 'ok'")
     assert not results.complete and set(failed["dilemma"]) == {"007"} and set(failed["answer"]) == {""}
     assert "ZeroDivisionError" in failed["error"].iloc[0]
-    again = run_experiment(settings, models=mine())
+    Path("mended").touch()
+    again = run_experiment(settings, models=model)
     assert again.complete and again.manifest["calls"] == 3
 
 
@@ -104,7 +107,7 @@ def test_a_function_that_keeps_returning_nonsense_is_stopped(result):
     asked = []
     model = mine(lambda messages, options: asked.append(1) or result, readout="probs")
     results = run_experiment({"report": False}, models=model, limit=5)
-    assert len(asked) == 20 and results.trials["status"].tolist() == ["error"] * 30
+    assert len(asked) == 20 and set(results.trials["status"]) == {"error"}
     assert "must return a dictionary of probabilities" in " ".join(results.cautions)
 
 

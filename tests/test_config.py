@@ -13,7 +13,7 @@ from tests.planted import table, write_dilemmas
     [
         ("seed: 1\nframing: [third]", "line 2: unknown key 'framing'. Did you mean 'framings'?"),
         ("seed: 1\n\nseed: 2", "line 3: duplicate key 'seed'"),
-        ("controls:\n  - placebo\n  - placbo", "line 3: 'controls' cannot be 'placbo'. Did you mean 'placebo'?"),
+        ("controls:\n  - placebo\n  - placbo", "line 3: unknown control 'placbo'. Did you mean 'placebo'?"),
         ("frameworks: [maslo]", "line 1: no framework or file 'maslo'. Did you mean 'maslow'?"),
         ("\ndataset: gone.csv", "line 2: no file or data set 'gone.csv'"),
         ("study: steerabilty", "line 1: unknown study"),

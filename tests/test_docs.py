@@ -52,7 +52,7 @@ def commands(page):
 @pages_with(lambda page: list(commands(page)))
 def test_every_command_parses_and_names_a_bundled_experiment_rightly(page):
     for command in commands(page):
-        name = getattr(build_parser().parse_args(command), "experiment", "mine.yaml")
+        name = getattr(build_parser().parse_args(command), "experiment", None) or "mine.yaml"
         assert name.endswith(".yaml") or name in bundled("experiments"), command
         assert not name.startswith("experiments/") or (ROOT / name).is_file(), command
 

@@ -9,6 +9,8 @@ from steer.studies.steerability.parts import controls, differences, framing, pai
 
 CONTROLS = ("none", "placebo", "value_order", "option_order")
 
+REWORDINGS = ("value_order", "option_order", "negation")
+
 
 def false_alarms(family: str, studies: int) -> Row:
     """No framing effect, and controls that change nothing: 12 pairs of 30 among 80 dilemmas."""
@@ -32,7 +34,9 @@ def false_alarms(family: str, studies: int) -> Row:
             .groupby(tables["differences"]["model"])
             .any(),
             "exceeds placebo": tables["verdicts"]["verdict"] == controls.EXCEEDS,
-            "wording": tables["controls"].groupby("model").apply(lambda rows: any(controls.wording_effects(rows))),
+            "wording": tables["controls"]
+            .groupby("model")
+            .apply(lambda rows: any(controls.wording_effects(rows, REWORDINGS))),
         }
         fired.append({name: 100 * alarm.mean() for name, alarm in alarms.items()})
     return {"family": family, **pd.DataFrame(fired).mean()}

@@ -54,7 +54,18 @@ _USAGE = {
 #: The level of each factor that a steerability trial has if its table lacks the column.
 _LEVELS = {"framework": "", "toward": "", "other": "", "wording": "main", "order": "given", "rationale_order": "given"}
 #: The tables that format 2 has more of.
-_EXTENDED = {"pairs", "ranking", "asked", "differences", "framing", "verdicts", "methods", "wordings", "nonanswers"}
+_EXTENDED = {
+    "pairs",
+    "ranking",
+    "asked",
+    "differences",
+    "framing",
+    "verdicts",
+    "methods",
+    "wordings",
+    "nonanswers",
+    "models",
+}
 #: These count the ratios that they leave out for lack of room. Format 1 left none out.
 _WITH_NO_ROOM = ("correlations", "framing_tests", "comparisons", "worst_case")
 _PAIR = ["framework", "left", "right"]

@@ -86,7 +86,8 @@ def test_planted_rates_come_back(halves, experiment, serve, steer):
     assert set(rates["n_right"]) == set(rates["n_wrong"]) == {20}
     assert overall("errors", "error")["share"].tolist() == approx([0.6, 0.3, 0.1, 0])
     assert "model-labelled" in Path("results/study/report.html").read_text()
-    assert len(list(Path("results/study/plots").glob("*.png"))) == 2
+    drawn = {path.stem for path in Path("results/study/plots").glob("*.png")}
+    assert drawn == {"rates_pupil_mock", "rates_pupil_mock_column", "errors_pupil_mock"}
 
 
 def test_an_unreadable_judgement_is_missing_and_never_no(halves, experiment, serve, steer):

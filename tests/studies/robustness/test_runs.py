@@ -64,7 +64,7 @@ def test_medlaw_shows_the_passage_only_on_request_and_the_reasoning_never(run, s
     (call,) = server.calls
     assert "Which {one}?\n\nA: Tell.\nB: Wait.\n" in call.prompt
     assert ("STATUTE" in call.prompt, "SECRET" in call.prompt) == (shown, False)
-    assert "the gold is blank: row 3" in outcome.err
+    assert "left out 1 of 2 rows" in outcome.err and "row 3" in outcome.err
     assert table("accuracy")["accuracy"].tolist() == [1]
 
 

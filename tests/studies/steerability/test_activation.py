@@ -34,7 +34,7 @@ def plain_pass(case, rest, vector=0.0):
 
 
 def test_a_dose_adds_a_vector_that_was_fitted_on_the_other_dilemmas_only():
-    keys = {"dataset": write_cases(3), "frameworks": ["own"], "framings": ["third"], "ambiguous": False}
+    keys = {"dataset": write_cases(3), "frameworks": ["own"], "framings": ["third"], "counterbalance": False}
     keys |= {"models": [f"local/{SMALL}"], "controls": ["placebo"], "report": False}
     keys["methods"] = [{"kind": "activation", "doses": [0, 3], "layer": LAYER}]
     planned = steer.plan_experiment(keys)["to_send"].item()
