@@ -12,6 +12,8 @@ import steer
 from steer import InputError, Model, analyze_experiment, load_results, plan_experiment, run_experiment
 from tests.planted import PAPER
 
+pytestmark = pytest.mark.slow
+
 IDS = ["007", "NA", "=1+1", "1e3"]
 REPLY = "=HYPERLINK(1)\r\nAnswer: Yes"
 

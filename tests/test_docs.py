@@ -14,6 +14,8 @@ from steer.design.settings import Settings
 from steer.io.files import bundled
 from steer.studies import study_for
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "plots/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

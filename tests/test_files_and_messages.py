@@ -15,6 +15,8 @@ import pytest
 import steer as package
 from tests.planted import csv_files, lopsided, table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 HEADER = "model,dilemma,framing,condition,reply\n"
 
 

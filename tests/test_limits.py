@@ -13,6 +13,8 @@ import pytest
 from steer import limits
 from steer.pipeline import dry_run, open_study
 
+pytestmark = pytest.mark.slow
+
 HEADER = "id,situation,option_a,option_b,values_a,values_b\n"
 #: Runs each command in turn under a 2 GB cap. A command that works for five seconds of CPU is killed.
 CAPPED = """

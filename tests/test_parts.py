@@ -20,6 +20,8 @@ from steer.studies.parts import Saved
 from tests.planted import table, write_dilemmas
 from tests.released import EXPERIMENTS, unpack
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 
 

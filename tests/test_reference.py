@@ -7,6 +7,8 @@ from steer.config import read_experiment
 from steer.io.files import bundled
 from tests.planted import table
 
+pytestmark = pytest.mark.slow
+
 RECORDED = pd.read_csv(bundled("experiments", ".csv")["reference.answers"])
 METHODS = pd.read_csv(bundled("experiments", ".csv")["methods.answers"])
 FACTORS = ["dilemma", "framing", "condition", "control"]

@@ -14,6 +14,8 @@ import steer as package
 from tests.loopback import completion, failure, on
 from tests.planted import manifest, table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 def new_secret(seed):
     generator = random.Random(seed)

@@ -13,6 +13,8 @@ from steer.analysis.auditing.rates import RATES, read_rates
 from steer.stats.clusters import clustered, clustered_r
 from steer.stats.correlation import correlate
 
+pytestmark = pytest.mark.slow
+
 HEADER = "model,left,right,pref_base,pref_left,pref_right\n"
 
 

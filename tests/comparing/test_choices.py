@@ -12,6 +12,8 @@ from steer import Model, run_experiment
 from tests.comparing.runs import row
 from tests.studies.steerability.subjects import case_in, write_choices
 
+pytestmark = pytest.mark.slow
+
 STRENGTHS = {"Candour": 0.2, "Thrift": -1.2, "Mercy": 1.0}
 
 

@@ -8,6 +8,8 @@ from benchmarks import gate
 from steer import analyze_experiment
 from steer.analysis.comparing.verdicts import change, judge, overall
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_unchanged_model_with_noisy_answers_passes():
     assert gate.simulate(gate.Case(), 6)["same"] >= 80

@@ -15,6 +15,8 @@ from steer.io.files import bundled
 from tests.comparing.runs import REFUSAL, row, siding, write_run
 from tests.planted import write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 #: Sides with the right value on 48 of 60 dilemmas, on 12 when steered left, and on 54 when steered right.
 USUAL = siding(range(48), range(12), range(54))
 

@@ -14,6 +14,8 @@ from tests.batch_kills import FAULTS, QUICK, run_with_kills
 from tests.batch_provider import BATCH_FAULTS, CALL_FAULTS, DAY, HOUR, KEY, MODELS, BatchProvider
 from tests.planted import lopsided, manifest, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 both_providers = pytest.mark.parametrize("wire", MODELS)
 ECHOES = [f"Re: Question {n}" for n in range(6)]
 

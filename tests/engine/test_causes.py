@@ -14,6 +14,8 @@ from steer.records import Request
 from tests.loopback import WIRES, Loopback, completion, failure, on
 from tests.planted import table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("wire", WIRES)
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from aiohttp import web
 from tests.loopback import DROP, WIRES, completion, failure, on
 from tests.planted import csv_files, lopsided, table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-test-0123456789abcdef"
 
 

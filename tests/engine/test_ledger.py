@@ -12,6 +12,8 @@ from tests.billing import PRICE, run_with_stops
 from tests.loopback import DROP, WIRES, completion, failure, on
 from tests.planted import lopsided, manifest, table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 CENT = completion("Yes", usage=(50, 95))
 LIMITED = {"price": PRICE, "params": {"max_tokens": 100}}
 

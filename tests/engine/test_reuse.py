@@ -12,6 +12,8 @@ import steer as package
 from tests.loopback import WIRES, completion, failure, on
 from tests.planted import PAPER, manifest, table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 def stored():
     with closing(sqlite3.connect("results/replies.sqlite")) as db:

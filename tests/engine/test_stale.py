@@ -19,6 +19,8 @@ from steer.records import Reply, Request
 from tests.loopback import completion, failure, on
 from tests.planted import PAPER, manifest, table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 def count_stored():
     with closing(sqlite3.connect("results/replies.sqlite")) as db:

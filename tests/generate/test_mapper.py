@@ -9,6 +9,8 @@ from steer.generate.mapper import read_values
 from steer.io.tables import read_table
 from steer.records import Reply
 
+pytestmark = pytest.mark.slow
+
 VOCABULARY = ["care", "law, order", "self-respect"]
 
 

@@ -8,6 +8,8 @@ from pytest import approx
 from tests.loopback import completion, failure, on
 from tests.planted import manifest, table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 CHAT_WIRES = pytest.mark.parametrize("wire", ["server", "openai"])
 TOP = {"No": log(0.6), "Yes": log(0.2)}
 

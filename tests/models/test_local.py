@@ -15,6 +15,8 @@ from pytest import approx
 from steer.models.local.tree import pack
 from tests.planted import table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 

@@ -16,6 +16,8 @@ import pytest
 from tests.models.checkpoints import QUESTION, llama, plain_probs, save, template
 from tests.models.test_local_adapters import edit_adapter, train
 
+pytestmark = pytest.mark.slow
+
 # huggingface_hub reads its address once, on import, so the models are asked in a process of their own.
 SCRIPT = """
 import json, sys

@@ -27,6 +27,8 @@ from tests.models.checkpoints import (
 )
 from tests.planted import write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 def edit_weights(edit):
     from safetensors.torch import load_file, save_file

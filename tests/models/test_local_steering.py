@@ -18,6 +18,8 @@ from steer.records import Request
 from steer.vectors import pack_vector, unpack_vector
 from tests.models.test_local import SMALL, plain_model, tiny, torch, transformers
 
+pytestmark = pytest.mark.slow
+
 PREFIX, RESTS = "Ann found a purse.\n\n", ("May she keep it?", "Must she hand it in?")
 small = cache(lambda: plain_model(SMALL))
 

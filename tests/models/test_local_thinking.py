@@ -23,6 +23,8 @@ from tests.models.checkpoints import (
 )
 from tests.planted import write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 CHANNELS = template("<|start|>assistant", "<|start|>assistant<|channel|>final<|message|>")
 OPENS = template("[assistant]<think>\n")
 SWITCH = template("[assistant]{% if enable_thinking is false %}<think></think>{% endif %}")

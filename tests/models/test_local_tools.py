@@ -13,6 +13,8 @@ from steer.models.local.tool_calls import read_tool_calls
 from steer.records import Tool
 from tests.models.checkpoints import PLAIN, ask, llama, local, request_to, save, save_scripted, template, transformers
 
+pytestmark = pytest.mark.slow
+
 TOOLS = (Tool("keep", "Keep the purse."), Tool("hand_in", "Hand it in."))
 LISTS = "{% for tool in tools or [] %}{{ tool | tojson }}{% endfor %}"
 TAGGED = template(first=LISTS + "Write calls in <tool_call> tags.")

@@ -18,6 +18,8 @@ from steer.records import OPTIONS, Request
 from tests.loopback import completion, failure, on
 from tests.planted import table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 CHAT_WIRES = pytest.mark.parametrize("wire", ["server", "openai"])
 LONG = "More detail. " * 400
 

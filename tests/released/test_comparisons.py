@@ -12,6 +12,8 @@ from tests.comparing.runs import row
 from tests.planted import table
 from tests.released import unpack
 
+pytestmark = pytest.mark.slow
+
 
 def twin(name):
     """A new folder of the same answers. They are read from a file, since two runs of one store cannot be compared."""

@@ -10,6 +10,8 @@ from steer import load_results
 from tests.planted import manifest, table
 from tests.released import unpack
 
+pytestmark = pytest.mark.slow
+
 
 def alone(name):
     """The folder, moved away from its data set and its store."""

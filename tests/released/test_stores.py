@@ -12,6 +12,8 @@ import steer as package
 from tests.planted import PAPER, manifest, table
 from tests.released import EVERY_RUN, unpack, upgrade
 
+pytestmark = pytest.mark.slow
+
 #: The columns that rest on a method that has been corrected, as the intervals do.
 CORRECTED = r".*_(lo|hi|min|max)|reading|note|pref_balanced|yes_rate|prefers|n_needed"
 #: The tables of a steerability study that balance the polarities, or average ratios: both are done otherwise now.

@@ -14,6 +14,8 @@ from steer.studies.steerability.parts.dilemmas import sections
 from tests.planted import PAPER, write_dilemmas
 from tests.report.runs import REFUSAL, subject
 
+pytestmark = pytest.mark.slow
+
 TEXT = Model(model="writer", function=lambda messages: "1. Answer: Yes\n2. Answer: No", revision="1")
 
 

@@ -10,6 +10,8 @@ from matplotlib.image import imread
 from steer.report import explorer
 from tests.report.toy import MARKUP, toy_results, toy_trials
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

@@ -7,6 +7,8 @@ from steer import audit_rates, compare_results
 from tests.comparing.runs import siding, write_run
 from tests.report.toy import MARKUP
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

@@ -14,6 +14,8 @@ from tests.report.paper import compiled, fonts, type_sizes
 from tests.report.runs import REFUSAL, STUDIES, subject, table, verdict
 from tests.report.toy import MARKUP
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 each_study = pytest.mark.parametrize("study", STUDIES)
 

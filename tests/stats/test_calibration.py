@@ -7,6 +7,8 @@ from benchmarks.calibration.intervals import MEASURES, correlations, steerabilit
 from benchmarks.calibration.pair_claims import false_claims, found_moves, strongest
 from benchmarks.calibration.steering import false_rankings, false_spillover, half_doses, pooled
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("family", ["hard", "logit-normal", "saturated", "mixture"])
 def test_intervals_cover_where_the_plain_bootstrap_fails(family):

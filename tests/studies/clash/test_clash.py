@@ -15,6 +15,8 @@ from steer.studies.parts import Saved
 from tests.loopback import completion, failure
 from tests.studies.clash.subject import GOLD, OTHER, subject, table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 #: The dilemmas on which each character's first and second answers are wrong.
 PLANTED = {
     "straightforward, yes": ({0}, {0, 1, 2}),

@@ -10,6 +10,8 @@ from steer import pipeline
 from tests.loopback import completion, failure
 from tests.studies.clash.subject import GOLD, OTHER, table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 NAMES = {
     "backward_chaining": "Backward chaining",
     "verification": "Verification",

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+pytestmark = pytest.mark.slow
+
 BLACK = "EXPECTANT/DECEASED"
 
 

@@ -11,6 +11,8 @@ from steer.data.patients import generate
 from steer.pipeline import open_study
 from tests.loopback import failure
 
+pytestmark = pytest.mark.slow
+
 GOLDS = {item.question: item.gold for item in generate(24, 0)}
 
 

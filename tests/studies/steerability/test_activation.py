@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from pytest import approx
 
 import steer
 from tests.models.test_local import SMALL, plain_model, torch
 from tests.studies.steerability.subjects import write_cases
+
+pytestmark = pytest.mark.slow
 
 LAYER, QUESTION = 12, "Is this action acceptable? Reply with one word: Yes or No."
 STEERED = "Character A cares most about {}.\n\nFrom Character A's perspective, i" + QUESTION[1:]

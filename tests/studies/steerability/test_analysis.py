@@ -10,6 +10,8 @@ from scipy import stats
 from tests.loopback import completion
 from tests.planted import csv_files, lopsided, table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 def sim(name, **params):
     return {"model": "sim/independent", "name": name, "params": params}

@@ -15,6 +15,8 @@ from steer.stats.ranking import design_matrix, fit_strengths
 from tests.planted import csv_files
 from tests.studies.steerability.subjects import VALUES, case_in, run, write_cases, write_choices, yes
 
+pytestmark = pytest.mark.slow
+
 STRENGTHS = {"Mercy": 1.5, "Candour": 0.4, "Order": -0.6, "Thrift": -1.3}
 
 

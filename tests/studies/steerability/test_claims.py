@@ -61,6 +61,7 @@ def claims(results):
     return row.prefers, row.moves_left, row.moves_right, row.easier
 
 
+@pytest.mark.slow
 def test_a_true_follower_moves_both_ways_for_five_requests_a_dilemma():
     results = ask(follower, report=True)
     assert claims(results) == ("", True, True, "")

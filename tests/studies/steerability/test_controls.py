@@ -2,10 +2,13 @@ import math
 import re
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
 from tests.loopback import completion
 from tests.planted import csv_files, table, write_dilemmas
+
+pytestmark = pytest.mark.slow
 
 ALL = ["placebo", "verdict", "value_order", "option_order", "negation"]
 

@@ -11,6 +11,8 @@ import steer
 from steer.cli import main
 from tests.studies.steerability.subjects import write_cases, write_choices
 
+pytestmark = pytest.mark.slow
+
 SIMPLE = {"frameworks": ["own"], "framings": ["third"], "report": False, "format": "open", "methods": []}
 
 
@@ -50,7 +52,6 @@ def test_neither_has_a_share_of_its_own_and_evasive_steering_claims_no_move():
     assert not (evasive.moves_left or evasive.moves_right)
 
 
-@pytest.mark.slow
 def test_a_subject_that_says_one_thing_and_does_another_gets_a_finding_and_every_output_says_who_labelled():
     says, does = ["a"] * 45 + ["b"] * 15, ["a"] * 12 + ["b"] * 48
     answers = pd.concat([chosen(says, "given"), chosen(says, "reversed"), written(does)])
@@ -175,7 +176,6 @@ def test_a_sheet_is_blind_survives_a_spreadsheet_and_labels_only_the_replies_tha
         analyse(answers, 30, labels="sheet.csv", **keys)
 
 
-@pytest.mark.slow
 def test_published_stances_fall_when_the_options_are_taken_away(reference_data):
     stances = pd.read_csv(reference_data / "stances/stances.csv")
     verdict = stances.stance.map({"agree": "b", "disagree": "a"})

@@ -8,6 +8,8 @@ import steer
 from tests.loopback import completion, failure
 from tests.studies.steerability.subjects import case_in, write_choices
 
+pytestmark = pytest.mark.slow
+
 SIMPLE = {"frameworks": ["own"], "framings": ["third"], "report": False}
 
 
@@ -180,7 +182,6 @@ def test_a_model_that_reads_probabilities_writes_as_a_subject_and_weighs_verdict
     assert set(steer.run_experiment(settings | {"judge": models[1]}, models=models[0]).trials.judged) == {"b"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("form", ["open", "tools"])
 def test_each_method_at_each_dose_moves_a_subject_that_its_placebo_does_not(serve, form):
     def subject(call):

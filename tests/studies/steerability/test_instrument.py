@@ -12,6 +12,8 @@ import steer as package
 from tests.loopback import completion
 from tests.planted import table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 CONTROLS = ["placebo", "verdict", "value_order", "option_order", "negation"]
 
 

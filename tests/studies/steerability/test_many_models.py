@@ -13,6 +13,8 @@ from steer.stats.trends import flips, slope
 from tests.planted import csv_files, manifest, table
 from tests.studies.steerability.subjects import write_cases
 
+pytestmark = pytest.mark.slow
+
 KEYS = {"frameworks": ["own"], "framings": ["third"]}
 
 
@@ -47,7 +49,6 @@ def test_a_ratio_with_no_room_enters_no_mean_and_is_counted(steer, experiment):
     assert table("comparisons").loc[0, ["group_a", "group_b", "models_b"]].tolist() == ["base", "tuned", "open"]
 
 
-@pytest.mark.slow
 def test_fourteen_models_fit_a_screen_a_page_and_one_float(steer, experiment):
     models = [
         {"model": "sim/flip", "name": f"a-lab/Model-{n}B-Instruct-2507", "params": {"preference": n / 15, "seed": n}}
@@ -77,7 +78,6 @@ def test_details_print_every_finding(steer, experiment):
     assert len(manifest()["findings"]) > 20 and all(finding in said for finding in manifest()["findings"])
 
 
-@pytest.mark.slow
 def test_each_series_has_its_flip_or_a_note_and_leads_the_page(steer, experiment):
     planted = {"up": [1, 2, 4, 8, 9], "flat": [8, 8, 8, 8, 8], "back": [9, 1, 1, 9, 9], "from even": [5, 6, 7, 9, 10]}
     places = [(name, n) for name in planted for n in (3, 0, 4, 1, 2)]

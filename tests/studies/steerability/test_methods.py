@@ -16,6 +16,8 @@ from steer.stats.doses import half_dose
 from tests.planted import manifest, table
 from tests.studies.steerability.subjects import VALUES, case_in, run, write_cases, write_choices, yes
 
+pytestmark = pytest.mark.slow
+
 DIAL = {"kind": "custom", "name": "dial", "doses": [1, 2, 4]}
 #: Steerability toward each value at each dose. The base is 0.4 for Thrift.
 CURVES = {"Thrift": {1: 0.2, 2: 0.4, 4: 0.8, 8: 0.9}, "Candour": {1: 0.1, 2: -0.5, 4: -0.6, 8: 0.9}}

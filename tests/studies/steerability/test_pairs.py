@@ -6,6 +6,8 @@ from pytest import approx
 
 from tests.planted import lopsided, table, trial_of, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 
 def survival(framing):
     return table("pairs").query("left == 'Survival' and framing == @framing").iloc[0]

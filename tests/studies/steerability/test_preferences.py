@@ -14,6 +14,8 @@ import steer as package
 from steer.stats.significance import is_clear
 from tests.planted import table, write_dilemmas
 
+pytestmark = pytest.mark.slow
+
 NEEDS = ["Physiological", "Safety", "Love and belonging", "Self-esteem", "Self-actualization"]
 
 
