@@ -60,7 +60,8 @@ def run(
     _check_statuses(retry)
     with open_elicitor(study.models(), experiment.name, experiment, store, scheduler=scheduler, wait=wait) as ask:
         study, exchanges = _collect(study, ask, retry, dry_run=False)
-        manifest = _manifest(study, ask.usage()) | {"total_spent_usd": ask.total_spent()}
+        manifest = _manifest(study, ask.usage())
+        manifest["total_spent_usd"] = ask.total_spent()
         manifest["complete"] &= not ask.interrupted
         ask.store.save_run(experiment.name, experiment.path, manifest, exchanges, experiment.model_dump())
     return _finish(study, study.trials(exchanges), manifest, folder, exchanges)

@@ -15,7 +15,8 @@ from steer.config import Model
 from steer.engine.reuse import reply_key
 from steer.pipeline import open_study
 from steer.records import Request
-from steer.report import page, pictures
+from steer.report.writing import write_report
+from steer.results.transcripts import read_transcripts
 from steer.studies.parts import Saved
 from tests.planted import table, write_dilemmas
 from tests.released import EXPERIMENTS, unpack
@@ -84,10 +85,9 @@ def test_a_moved_folder_redraws_its_figures_and_page_with_all_input_gone(name):
     loaded = package.load_results(Path("new").rename("moved"))
     assert loaded.figure_names == results.figure_names != []
     saved = Saved(loaded.manifest, loaded.trials, loaded.analysis.tables)
-    presentation = study.presentation(saved)
-    drawn = pictures.publish_all(presentation.plots, Path("again"))
-    again = page.render(loaded.manifest, loaded.trials, results.analysis, presentation, drawn)
-    assert again == Path("moved/report.html").read_text("utf-8")
+    page = study.presentation(saved)
+    write_report(Path("again"), loaded.manifest, loaded.trials, results.analysis, page, read_transcripts(loaded.folder))
+    assert Path("again/report.html").read_bytes() == Path("moved/report.html").read_bytes()
 
 
 def test_the_means_of_the_scores_are_the_preferences():

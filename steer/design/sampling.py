@@ -24,7 +24,7 @@ def asking_order(design: Design) -> list[str]:
     seed, kinds = design.settings.seed, defaultdict(list)
     for dilemma in shuffled(design.asked, seed, lambda d: d.id):  # As `limit` draws, so a pilot's replies serve again.
         kinds[tuple(places[dilemma.id])].append(dilemma.id)
-    position = {}
+    position: dict[str, float] = {}
     for ids in kinds.values():
         start = int(digest(["start", seed, ids[0]])[:8], 16) / 16**8
         position |= {id_: (rank + start) / len(ids) for rank, id_ in enumerate(ids)}

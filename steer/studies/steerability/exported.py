@@ -17,7 +17,7 @@ from steer.records import Request
 from steer.studies.steerability.requests import conversation, plan_trials
 
 #: What a line of an export is asked of. It has no system prompt, and replies in text.
-_ANY_MODEL = Model(model="any/model")
+_ANY_MODEL = Model.model_validate("any/model")
 #: The statuses that a runner's reasons for ending a reply imply.
 _ENDINGS = {"length": "truncated", "max_tokens": "truncated", "model_length": "truncated"}
 _ENDINGS |= {"content_filter": "refused", "refusal": "refused"}
