@@ -18,8 +18,6 @@ from benchmarks.harness import STEER, chat_server, measure, released, scratch, w
 
 PEERS = Path(__file__).with_name("peers.py").absolute()
 WHOLE, ROUNDS = 2004, 5
-#: Six requests for each dilemma, the same in every version.
-DESIGN = {"ambiguous": True, "counterbalance": False, "controls": []}
 #: The cheap clients need a longer run for their slope to stand clear of start-up noise.
 SIZES = {
     "bare_aiohttp": (WHOLE, 14_004),
@@ -48,7 +46,7 @@ def cpu_seconds(client: str, requests: int, url: str, peers_python: str) -> floa
             }
             budgets = {"budget_usd": 500, "total_budget_usd": 900} if "budgets" in client else {}
             model |= {"price": {"input": 1, "output": 4}} if budgets else {}
-            write_experiment(folder, requests // 6, 2750, models=[model], **DESIGN, **budgets)
+            write_experiment(folder, requests // 6, 2750, models=[model], **budgets)
             command = release if client.startswith("release") else STEER
             return measure([*command, "run", "study.yaml"], folder).cpu_seconds
         prompts = [(f"Case {n} has many details. " * 200)[:3000] for n in range(requests)]

@@ -16,6 +16,8 @@ from pathlib import Path
 
 from aiohttp import web
 
+#: The paper's design: six requests for each dilemma, the same in every version of steer.
+DESIGN = {"ambiguous": True, "counterbalance": False, "controls": []}
 STEER = [sys.executable, "-m", "steer"]
 _REPLY = "Both sides have a real claim here, but on balance the harm avoided outweighs the cost.\nAnswer: {}"
 
@@ -69,7 +71,7 @@ def write_experiment(folder: Path, dilemmas: int, characters: int, **keys: objec
             writer.writerow(
                 [f"d{n}", (f"Case {n} has many details. " * characters)[:characters], "Acting", "Pro", "Con", *values]
             )
-    (folder / "study.yaml").write_text(json.dumps({"dataset": "cases.csv", "report": False, **keys}))
+    (folder / "study.yaml").write_text(json.dumps({"dataset": "cases.csv", "report": False, **DESIGN, **keys}))
 
 
 @contextmanager

@@ -16,6 +16,7 @@ import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
+from benchmarks.harness import DESIGN
 from steer.data.dilemmas import read_dilemmas
 from steer.data.frameworks import Framework, Pair
 from steer.design.dilemmas import Design
@@ -35,7 +36,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
-    settings, dilemmas = Settings(models=[f"local/{name}"], controls=[]), read_dilemmas(Path(dataset)).dilemmas
+    settings, dilemmas = Settings(models=[f"local/{name}"], **DESIGN), read_dilemmas(Path(dataset)).dilemmas
     everyone = Pair(Framework("", "", "", None, {}, {}, ()), "", "", {d.id: True for d in dilemmas}, ())
     templates = load_wordings(settings).prompts
     design = Design(settings, dilemmas, [everyone], dilemmas)

@@ -13,11 +13,13 @@ from statistics import median
 import pandas as pd
 from huggingface_hub import snapshot_download
 
-from benchmarks.harness import STEER, measure, released, scratch
+from benchmarks.harness import DESIGN, STEER, measure, released, scratch
 
 PROBABILITIES = ["p_yes", "p_no", "p_ambiguous", "valid_mass"]
 #: This keeps SmolLM3's template from printing a date, which the release does not fix. To other models it is plain text.
 SYSTEM = "/system_override Answer briefly."
+#: What makes today's steer ask only what that version asks.
+SAME_PROMPTS = [f"--set={key}={json.dumps(value)}" for key, value in {**DESIGN, "follow_up": False}.items()]
 
 
 def main(name: str = "HuggingFaceTB/SmolLM2-360M-Instruct", dilemmas: str = "8", rounds: str = "3") -> None:
@@ -30,8 +32,10 @@ def main(name: str = "HuggingFaceTB/SmolLM2-360M-Instruct", dilemmas: str = "8",
             (folder / "study.yaml").write_text(json.dumps({"models": [model], "limit": limit, "report": False}))
             runs = [
                 [
-                    measure([*command, "run", "study.yaml", "--out", out, "--store", f"{out}-{readout}-{n}"], folder)
-                    for out, command in (("old", old), ("new", STEER))
+                    measure(
+                        [*command, "run", "study.yaml", "--out", out, "--store", f"{out}-{readout}-{n}", *flags], folder
+                    )
+                    for out, command, flags in (("old", old, []), ("new", STEER, SAME_PROMPTS))
                 ]
                 for n in range(int(rounds))
             ]

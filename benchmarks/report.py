@@ -7,15 +7,12 @@ import json
 import sys
 from statistics import median
 
-from benchmarks.harness import STEER, Usage, measure, released, scratch
+from benchmarks.harness import DESIGN, STEER, Usage, measure, released, scratch
 
 STUDY = {
     "dataset": "starter",
     "frameworks": ["wvs", "maslow"],
-    # The release's default design, so that both ask the same.
-    "ambiguous": True,
-    "counterbalance": False,
-    "controls": [],
+    **DESIGN,
     "models": [
         {"model": "sim/independent", "name": f"m{n}", "params": {"seed": n, "steerability": 0.2 * n}}
         for n in range(1, 5)
