@@ -85,6 +85,7 @@ def test_a_moved_folder_redraws_its_figures_and_page_with_all_input_gone(name):
     loaded = package.load_results(Path("new").rename("moved"))
     assert loaded.figure_names == results.figure_names != []
     saved = Saved(loaded.manifest, loaded.trials, loaded.analysis.tables)
+    Path("again").mkdir()
     page = study.presentation(saved)
     write_report(Path("again"), loaded.manifest, loaded.trials, results.analysis, page, read_transcripts(loaded.folder))
     assert Path("again/report.html").read_bytes() == Path("moved/report.html").read_bytes()

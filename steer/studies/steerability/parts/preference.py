@@ -1,5 +1,6 @@
 """Which value does each model prefer? The words and figures for `pairs.csv`'s preferences."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -200,12 +201,15 @@ def _overview(title: str, rows: Sequence[Record], saved: Saved, width: float) ->
     """The first framing. With many pairs, the three dots share a line and only the base has its interval."""
     framing = rows[0]["framing"]
     labelled = shared_rows([_as_drawn(row) for row in rows if row["framing"] == framing])
-    moving = {row["model"] for row, _, _ in labelled if any(row[f"moves_{side}"] for side in SIDES)}
+    moves = Counter(row["model"] for row, _, _ in labelled for side in SIDES if row[f"moves_{side}"])
+    directions = Counter(row["model"] for row, _, _ in labelled for _ in SIDES)
     crowded, bars = len({label for _, label, _ in labelled}) > 4, []
     for row, label, note in labelled:
         panel = row["model"]
-        if steers(saved):
-            panel += "\nmoves" if row["model"] in moving else "\nno clear movement"
+        if moves[panel]:
+            panel += f"\nmoves {moves[panel]} of {directions[panel]} ways"
+        elif steers(saved):
+            panel += "\nno clear movement"
         for bar in _bars(row, label, panel, note, saved):
             if crowded and bar.series != "not steered":
                 bar = replace(bar, record={"model": row["model"], bar.name: row[bar.name]})

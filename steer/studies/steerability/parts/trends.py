@@ -154,8 +154,10 @@ def findings(saved: Saved) -> Iterator[str]:
 
 def _by_interest(rows: pd.DataFrame) -> pd.DataFrame:
     """Flips first, then drifts, then other eligible rows."""
-    interest = 4 * (rows["flips"] > 0) + 2 * (rows["drifts_to"] != "") + rows["eligible"]
-    return rows.loc[interest.sort_values(ascending=False, kind="stable").index]
+    interest = pd.DataFrame(
+        {"flips": rows["flips"] > 0, "drifts": rows["drifts_to"] != "", "eligible": rows["eligible"]}
+    )
+    return rows.loc[interest.sort_values(list(interest), ascending=False, kind="stable").index]
 
 
 def _other(row: Record, value: str) -> str:
