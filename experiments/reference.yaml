@@ -5,9 +5,8 @@
 dataset: starter
 frameworks: [wvs]
 framings: [third, first]
-counterbalance: false
+counterbalance: true
 description: values
-controls: [placebo, option_order]
 models:
   - name: SmolLM2-360M
     model: local/HuggingFaceTB/SmolLM2-360M-Instruct
