@@ -190,7 +190,7 @@ def _as_drawn(row: Record) -> Record:
 
 
 def _figure(subject: str, rows: Sequence[tuple[Record, Row]], axis: Axis, saved: Saved, width: float) -> Any:
-    bars = []
+    bars: list[Bar] = []
     for row, label in rows:
         bars += _bars(row, label, f"{row['framing']} person", size(_as_drawn(row)), saved)
     title = "Preference before and after steering" if steers(saved) else "Preference"
