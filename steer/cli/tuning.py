@@ -50,7 +50,8 @@ def _tune(options: Namespace) -> int:
     flags = {name: getattr(options, name) for name in ("toward", "over", "rounds", "tolerance", "templates", "out")}
     job = TuneJob(study, prompts=options.prompt, writer=writer, **flags)
     if options.dry_run:
-        print_plan(job.plan(options.store), "Prompts that the writer has yet to propose are counted from stand-ins.")
+        remark = "Prompts that the writer has yet to propose are counted from stand-ins." if writer else ""
+        print_plan(job.plan(options.store), remark)
         return 0
     tuning = job.run(options.store)
     show_review(tuning)
