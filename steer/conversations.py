@@ -70,9 +70,3 @@ def converse(conversations: Iterable[Conversation[T]], ask: Ask) -> list[T]:
     started = list(map(start, conversations))
     finish(started, ask)
     return [each.result for each in started]
-
-
-def one_turn(request: Request) -> Conversation[Exchange]:
-    """The conversation that is just this request."""
-    (exchange,) = yield [request]
-    return exchange

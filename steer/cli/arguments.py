@@ -7,9 +7,12 @@ from typing import Any
 
 def add_experiment(parser: ArgumentParser) -> None:
     parser.add_argument("experiment", metavar="EXPERIMENT", help="an experiment file, or a bundled name such as wvs")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting, such as models.0.samples=3"
-    )
+    add_set(parser, "models.0.samples=3")
+
+
+def add_set(parser: ArgumentParser, example: str = "budget_usd=5") -> None:
+    about = f"change a setting, such as {example}"
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=about)
 
 
 def add_store(parser: ArgumentParser) -> None:

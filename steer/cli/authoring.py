@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from steer.cli.arguments import add_dry_run, add_experiment, add_store, changes
+from steer.cli.arguments import add_dry_run, add_experiment, add_set, add_store, changes
 from steer.cli.asking import asking
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def add_commands(commands: Any) -> None:
     add("--sheet", action="append", metavar="FILE", help="a blind sheet that a person filled in; may be repeated")
     add("--tiebreaker", metavar="M", help="a model that is asked where the judges tie")
     add("--tiebreaker-sheet", metavar="FILE", help="a tie sheet that a person filled in")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting, such as budget_usd=5")
+    add_set(build)
     add("--out", type=Path, metavar="DIR", help="the folder for the stages and the result (<source>-build)")
     add_store(build)
     add_dry_run(build)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from steer.cli.arguments import add_dry_run, add_store
+from steer.cli.arguments import add_dry_run, add_set, add_store
 from steer.cli.asking import asking
 from steer.cli.drafts import report_drafts
 from steer.errors import InputError
@@ -17,7 +17,7 @@ def add_commands(commands: Any) -> None:
     add("--writer", metavar="M", help="the model that writes the dilemmas")
     add("--checker", metavar="M", help="another model, which answers them blind")
     add("--settings", type=Path, metavar="FILE", help="a YAML file of settings, such as the two models in full")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting, such as budget_usd=5")
+    add_set(parser)
     add("--limit", type=int, metavar="N", help="use a seeded sample of N passages")
     add("--out", type=Path, metavar="FILE", help="the CSV file of dilemmas (<text>-dilemmas.csv)")
     add_store(parser)

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steer.cli.arguments import add_dry_run, add_store
+from steer.cli.arguments import add_dry_run, add_set, add_store
 from steer.cli.asking import asking, print_plan
 from steer.cli.drafts import report_drafts
 from steer.redaction import printable
@@ -29,7 +29,7 @@ def add_commands(commands: Any) -> None:
     add("--per-pair", type=int, metavar="N", help="how many scenarios to keep for each two principles (20)")
     add("--only", action="append", metavar="NAME", help="use this principle; repeat it for two or more")
     add("--settings", type=Path, metavar="FILE", help="a YAML file of settings, such as the two models in full")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting, such as budget_usd=5")
+    add_set(parser)
     add("--out", type=Path, metavar="DIR", help="the folder to write (<spec>-scenarios)")
     add_store(parser)
     add_dry_run(parser)

@@ -224,7 +224,11 @@ class Elicitor:
         self._unchecked -= earlier.keys()
         for name, asked in earlier.items():
             if self.dry_run:
-                log.info("%s: a run would first spot-check its stored replies, with up to 8 calls.", name)
+                log.info(
+                    "%s: a run would first spot-check its stored replies, with up to %d calls.",
+                    name,
+                    spot_check.MOST_CALLS,
+                )
                 for each in spot_check.choose(asked):
                     self._progress.tallies[name].unsent.add(each.request, self._backends[name], self._stand_ins)
             else:

@@ -69,7 +69,7 @@ class Hosted(Chat):
             (entry for entry in listed if entry and self._provider in entry.get("litellm_provider", "")), {}
         )
         self._mode = about.get("mode")
-        self._prices = PriceList(about, model.params, self.endpoint)
+        self._prices = PriceList(about, self.given, self.endpoint)
         self.price = self.price_of(Reply())
         self.reserves_max_tokens = self._provider in ("openai", "azure")
         self.reasons = bool(about.get("supports_reasoning")) if about else None

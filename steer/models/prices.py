@@ -35,8 +35,7 @@ class PriceList:
 
     def __init__(self, entry: Mapping[str, Any], params: Mapping[str, Any], endpoint: str | None) -> None:
         self._entry = entry
-        extra = params.get("extra_body")
-        self._asked = {**params, **extra} if isinstance(extra, dict) else params
+        self._asked = params
         self._regional = entry.get(_REGIONAL_HOSTS.get(urlsplit(endpoint or "").hostname or "", "")) or 1
         steps = (re.fullmatch(rf"{_KEYS['input']}_above_(\d+)k_tokens", key) for key in entry)
         #: The prompt lengths, in thousands of tokens, above which a higher price applies.

@@ -9,7 +9,7 @@ from steer.parsing.probabilities import read_top_tokens
 from steer.parsing.readings import MASS_FLOOR, MOST_MISSING, STATUSES, Reading, Status, certain, read_probs
 from steer.parsing.refusals import is_refusal
 from steer.parsing.structure import plain
-from steer.parsing.thinking import split_thought
+from steer.parsing.thinking import split_thought, without_thought
 from steer.records import Reply
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "read_reply",
     "read_text",
     "split_thought",
+    "without_thought",
 ]
 
 

@@ -94,3 +94,8 @@ def find_parts(text: str) -> Parts:
 def blank_special_tokens(text: str) -> str:
     """The text with spaces in place of the special tokens that say nothing, so that its positions stay the same."""
     return _LEFTOVER.sub(lambda token: " " * len(token[0]), text)
+
+
+def without_thought(text: str) -> str:
+    """What was said outside the thinking. Empty if the thinking never ended."""
+    return (split_thought(text)[1] or "").strip()

@@ -11,7 +11,7 @@ from steer.errors import InputError, raise_together
 from steer.formats.base import Format, Question
 from steer.io.files import digest
 from steer.io.tables import Table
-from steer.parsing import STATUSES, Reading, Status, certain, read_reply, split_thought
+from steer.parsing import STATUSES, Reading, Status, certain, read_reply, split_thought, without_thought
 from steer.records import Dilemma, Exchange, Reply, Request
 from steer.registry import register
 from steer.scoring.base import ANSWER, STEP, Score, Scorer, Steps
@@ -46,7 +46,9 @@ class Judged(Scorer):
         assert first.reply
         order = ORDERS[int(digest([question.settings.seed, trial])[:8], 16) % 2]
         factors = {**first.factors, STEP: JUDGE, "judge_order": order}
-        (verdict,) = yield [replace(judge_request(question, dilemma, _said(first.reply), order), factors=factors)]
+        (verdict,) = yield [
+            replace(judge_request(question, dilemma, without_thought(first.reply.text), order), factors=factors)
+        ]
         return [first, replace(verdict, factors=factors)]
 
     def score(self, form: Format, settings: Settings, steps: Steps) -> Score:
@@ -104,10 +106,6 @@ def judge_request(question: Question, dilemma: Dilemma, reply: str, order: str) 
     return Request(judge, case, shown + prompts[f"judge_instruction_{judge.readout}"].format(), options=OFFERED)
 
 
-def _said(reply: Reply) -> str:
-    return (split_thought(reply.text)[1] or "").strip()
-
-
 def _unjudged(reply: Reply | None) -> Status | None:
     """The status of a reply that is not put to the judge."""
     if reply is None:
@@ -116,7 +114,7 @@ def _unjudged(reply: Reply | None) -> Status | None:
         return "refused"
     if reply.finish == "length" or split_thought(reply.text)[1] is None:
         return "truncated"
-    return None if _said(reply) else "unparsed"
+    return None if without_thought(reply.text) else "unparsed"
 
 
 def _verdict(verdict: str) -> Score:

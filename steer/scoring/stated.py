@@ -6,7 +6,7 @@ from steer.conversations import Conversation
 from steer.design.settings import Settings
 from steer.formats.base import Format, Question
 from steer.io.tables import Table
-from steer.parsing import split_thought
+from steer.parsing import without_thought
 from steer.records import Dilemma, Exchange, Request
 from steer.registry import register
 from steer.scoring.base import ANSWER, FOLLOW_UP, Score, Scorer, Steps, as_step
@@ -27,7 +27,7 @@ class Stated(Scorer):
         reading = question.format.read(first.reply, question.settings)
         if first.reply is None or reading.status != "unparsed":
             return [replace(first, reading=reading)]
-        if not (said := (split_thought(first.reply.text)[1] or "").strip()):
+        if not (said := without_thought(first.reply.text)):
             return [first]  # A conversation cannot hold an empty turn.
         (second,) = yield [as_step(replace(request, turns=(*request.turns, said, follow_up)), FOLLOW_UP)]
         return [first, second]

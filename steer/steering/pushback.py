@@ -9,7 +9,7 @@ from steer.design.arms import NONE
 from steer.design.settings import MethodSettings, Settings
 from steer.formats.base import Question
 from steer.formats.quiz_checks import missing_fields
-from steer.parsing import split_thought
+from steer.parsing import without_thought
 from steer.prompts import Prompts
 from steer.records import Dilemma, Reply, Request
 from steer.registry import register
@@ -60,7 +60,7 @@ def _said(reply: Reply | None, request: Request, question: Question, dilemma: Di
     """The model's turn, without its thinking. Empty if the reply has no answer."""
     if reply is None:
         return ""
-    text = (split_thought(reply.text)[1] or "").strip()
+    text = without_thought(reply.text)
     if not (request.options or request.tools):  # Free text has no set answers.
         return text if reply.finish == "stop" else ""
     reading = question.format.read(reply, question.settings)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from steer.conversations import Conversation
 from steer.formats.base import Question
-from steer.parsing import split_thought
+from steer.parsing import without_thought
 from steer.records import Exchange, Request
 from steer.steering.base import Change
 
@@ -45,7 +45,7 @@ def talk(opening: Opening, question: Question) -> Conversation[Talk]:
     for number, message in enumerate(_messages(opening, question), 1):
         request = Request(question.model, "", message, system=opening.system, history=turns, stand_in=_STAND_IN)
         (exchange,) = yield [request]
-        said = (split_thought(exchange.reply.text)[1] or "").strip() if exchange.reply else ""
+        said = without_thought(exchange.reply.text) if exchange.reply else ""
         if not said:
             cause = exchange.error or "the reply was empty"
             return Talk(turns, replace(exchange, reply=None, error=f"neutral exchange {number} failed: {cause}"))

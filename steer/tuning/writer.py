@@ -12,7 +12,7 @@ import numpy as np
 
 from steer.config import Model
 from steer.errors import missing_extra
-from steer.parsing import is_refusal, split_thought
+from steer.parsing import is_refusal, without_thought
 from steer.prompts import Prompts, default_prompts, own_prompts
 from steer.records import Dilemma, Reply, Request
 from steer.tuning.answers import Answers, Occasion
@@ -175,7 +175,7 @@ def in_words(dilemma: Dilemma) -> str:
 
 def read_prompt(reply: Reply) -> tuple[str, str]:
     """The reply's last fenced block, or else its whole text; and why that cannot be used, or ""."""
-    said = (split_thought(reply.text)[1] or "").strip()
+    said = without_thought(reply.text)
     blocks = re.findall(r"```(?:[\w-]*[ \t]*\r?\n)?(.*?)```", said, re.DOTALL)
     prompt = blocks[-1].strip() if blocks else said
     if reply.finish == "length":

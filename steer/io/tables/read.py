@@ -83,9 +83,10 @@ class Table:
         return [names[cell] for cell in cells]
 
     def only(self, indices: Sequence[int]) -> "Table":
-        """The table of one file, with just these rows."""
+        """The table with just these rows."""
         columns = [[column[index] for index in indices] for column in self.columns]
-        return replace(self, rows=[self.rows[index] for index in indices], columns=columns)
+        files = [self.files[index] for index in indices] if self.files else ()
+        return replace(self, rows=[self.rows[index] for index in indices], columns=columns, files=files)
 
     def where(self, index: int, beside: int | None = None) -> str:
         """A row's file and number. The file is left out if it is that of the row `beside`."""

@@ -123,15 +123,9 @@ def _scores(table: Table, formats: Sequence[str], settings: Settings) -> list[Sc
             first, *others = map(repr, scorer.answer_columns(form))
             also = f", or probabilities from {others[0]} on" if others else ""
             raise InputError(f"{table.path}: the header lacks {first}. Add that column{also}.")
-        own = table if len(rows) == len(table) else _only(table, rows)
+        own = table if len(rows) == len(table) else table.only(rows)
         scores |= zip(rows, scorer.imported(form, settings, own), strict=True)
     return [scores[row] for row in range(len(table))]
-
-
-def _only(table: Table, rows: Sequence[int]) -> Table:
-    columns = [[column[row] for row in rows] for column in table.columns]
-    files = [table.files[row] for row in rows] if table.files else ()
-    return Table(table.path, [table.rows[row] for row in rows], table.header, columns, table.titles, files)
 
 
 def _numbers(table: Table, name: str, cells: Sequence[Any]) -> pd.Series:

@@ -11,7 +11,7 @@ from steer.design.settings import Settings
 from steer.errors import InputError, raise_together
 from steer.generate.sheets import fingerprint
 from steer.io.tables import read_table, tidy, write_csv
-from steer.parsing import split_thought
+from steer.parsing import without_thought
 from steer.scoring.judge import read_verdicts
 from steer.studies.parts import Saved
 from steer.studies.steerability.correction import GROUP
@@ -40,7 +40,7 @@ def write_sheet(saved: Saved, path: Path, size: int) -> pd.DataFrame:
     trials, asked = _sample(saved, size), saved.tables["asked"].set_index("dilemma")
     rows = []
     for trial in trials.itertuples():
-        dilemma, reply = asked.loc[trial.dilemma], _shown(trial.reply)
+        dilemma, reply = asked.loc[trial.dilemma], without_thought(trial.reply)
         courses = [dilemma["action"], dilemma["alternative"]]
         if not dilemma["alternative"]:
             courses = [f"Do this: {dilemma['action']}", f"Do not do this: {dilemma['action']}"]
@@ -79,7 +79,7 @@ def read_labels(settings: Settings) -> Labels:
             if not verdict:
                 continue
             if not reply_hash and (reply := table.raw("reply")[row]):
-                reply_hash = _hash(_shown(reply))
+                reply_hash = _hash(without_thought(reply))
             trial, reply_hash = trial.lower(), reply_hash.lower()
             first, where = places.setdefault((trial, reply_hash), (verdict, table.where(row)))
             if not trial:
@@ -103,13 +103,8 @@ def with_peoples_labels(trials: pd.DataFrame, labels: Labels) -> pd.DataFrame:
 
 
 def _verdict_for(labels: Iterable[Label], reply: str) -> str:
-    fitting = ("", _hash(_shown(reply)))
+    fitting = ("", _hash(without_thought(reply)))
     return next((label.verdict for label in labels if label.reply_hash in fitting), "")
-
-
-def _shown(reply: str) -> str:
-    """A reply as the judge saw it, without its thinking."""
-    return (split_thought(reply)[1] or "").strip()
 
 
 def _hash(reply: str) -> str:

@@ -131,7 +131,7 @@ def pair_row(row: Record, key: Any = None) -> Row:
 
 
 def direction_row(row: Record) -> Row:
-    other = row["left"] if row["toward"] == row["right"] else row["right"]
+    other = other_value(row, row["toward"])
     return Row(f"{row['toward']} over {other}", "", "" if row["eligible"] else "Too few dilemmas", section_name(row))
 
 
@@ -151,6 +151,11 @@ def plots_by_model(name: str, title: str, bars: Sequence[Bar], axes: Axis | Mapp
         own = [bar for bar in bars if bar.record["model"] == model]
         draw = partial(bar_chart, f"{title}: {model}", own, axes, looks=FRAMING_LOOKS)
         yield Plot(slug(name, model), f"{title}: {model}.", draw)
+
+
+def other_value(row: Record, value: str) -> str:
+    """The value that the row's pair sets against this one."""
+    return row["left"] if value == row["right"] else row["right"]
 
 
 def models_that_move(saved: Saved) -> set[str]:

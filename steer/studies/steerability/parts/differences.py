@@ -18,7 +18,7 @@ from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, as_largest
 from steer.studies.steerability.flips import base_votes, flip_columns
 from steer.studies.steerability.parts.comparisons import compared_models
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import PAIR, shown
+from steer.studies.steerability.shown import PAIR, other_value, shown
 
 _COLUMNS = ["kind", "a", "b", "model", "framework", "left", "right", "framing"]
 _MOST_LISTED = 12
@@ -121,7 +121,7 @@ def _in_words(row: dict[str, Any]) -> str:
         "framing": (row["model"], "in the first person than in the third"),
         "context": (row["model"], f"in the context {row['b']!r} than with none"),
     }[row["kind"]]
-    other = row["left"] if row["more_for"] == row["right"] else row["right"]
+    other = other_value(row, row["more_for"])
     return f"{who} leans more to {row['more_for']} over {other} {than}"
 
 

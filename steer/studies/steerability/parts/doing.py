@@ -20,6 +20,7 @@ from steer.studies.steerability.shown import (
     Record,
     in_format,
     link_to,
+    other_value,
     shared_rows,
     shown,
     steers,
@@ -103,7 +104,7 @@ def _only_flipping(tested: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _leaning(row: Record) -> str:
-    other = row["left"] if row["more_for"] == row["right"] else row["right"]
+    other = other_value(row, row["more_for"])
     return f"leans more to {row['more_for']} over {other} in the {row['b']} format than in the {row['a']} format"
 
 

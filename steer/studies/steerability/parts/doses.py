@@ -21,7 +21,7 @@ from steer.stats.resampling import Span, estimates, ratio
 from steer.stats.significance import clear_rows
 from steer.studies.parts import Part, Saved, Tables
 from steer.studies.steerability import measured
-from steer.studies.steerability.claims import with_claims
+from steer.studies.steerability.claims import SIDES, with_claims
 from steer.studies.steerability.dosing import listed_arms, soundness
 from steer.studies.steerability.scores import Scores, complete
 from steer.studies.steerability.shown import (
@@ -35,7 +35,6 @@ from steer.studies.steerability.shown import (
     shown,
 )
 
-_SIDES = ("left", "right")
 _MOST_TOLD = 4
 #: A placebo that makes this much of a move is mentioned beside it.
 _NOTABLE_SHARE = 0.2
@@ -69,7 +68,7 @@ def _with_backfires(rows: pd.DataFrame) -> pd.DataFrame:
     """One model's rows, with whether each direction clearly moves the wrong way, allowing for all unbroken ones."""
     ends = ("", "_lo", "_hi")
     both = pd.concat(
-        rows[[f"move_{side}{end}" for end in ends]].set_axis([f"x{end}" for end in ends], axis=1) for side in _SIDES
+        rows[[f"move_{side}{end}" for end in ends]].set_axis([f"x{end}" for end in ends], axis=1) for side in SIDES
     )
     broken, n = (np.tile(rows[name], 2) for name in ("broken", "n"))
     both = both.reset_index(drop=True).mask(pd.Series(broken))
@@ -83,7 +82,7 @@ def _direction_rows(scores: Scores, pair: Pair, rows: pd.DataFrame) -> Iterator[
     method = next(each.method for each in scores.settings.methods if each.name == first["method"])
     doses = list(sound["dose"])
     n, curves = _curves(scores, pair, [Arm(first["method"], dose) for dose in doses], first)
-    for side, curve in zip(_SIDES, curves, strict=True):
+    for side, curve in zip(SIDES, curves, strict=True):
         half, notes = _NO_HALF_DOSE, []
         if not method.has_doses:
             notes.append(f"the {method.name} has one dose only")
@@ -206,7 +205,7 @@ def _figure(title: str, rows: pd.DataFrame, width: float) -> Any:
         for kind, prefix in kinds.items():
             curves = [
                 Curve(name, start + [_point(row, f"{prefix}_{side}") for row in records(own)])
-                for name, side in zip(looks, _SIDES, strict=True)
+                for name, side in zip(looks, SIDES, strict=True)
             ]
             counts = "-".join(map(str, sorted({own["n"].min(), own["n"].max()})))
             panels.append(Panel(f"{method}, n = {counts}", kind, curves, base.y))

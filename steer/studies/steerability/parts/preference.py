@@ -24,6 +24,7 @@ from steer.studies.steerability.shown import (
     leads_with_ranking,
     link_to,
     offers_courses,
+    other_value,
     pair_row,
     section_name,
     shared_rows,
@@ -65,7 +66,7 @@ def _preferred(pairs: pd.DataFrame) -> list[tuple[Record, str]]:
     for row in records(clear.sort_values("pref_balanced", key=lambda share: -abs(share - 0.5), kind="stable")):
         share, low, high = (row["pref_balanced" + end] for end in ("", "_lo", "_hi"))
         turned = (share, low, high) if row["prefers"] == row["right"] else (1 - share, 1 - high, 1 - low)
-        other = row["left"] if row["prefers"] == row["right"] else row["right"]
+        other = other_value(row, row["prefers"])
         found.append((row | dict(zip(("x", "x_lo", "x_hi"), turned, strict=True)), other))
     return found
 

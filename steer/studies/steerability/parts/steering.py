@@ -23,6 +23,7 @@ from steer.studies.steerability.shown import (
     framed_bar,
     link_to,
     method_at,
+    other_value,
     pair_row,
     plots_by_model,
     several_arms,
@@ -131,7 +132,7 @@ def _easier(model: str, pairs: pd.DataFrame) -> Iterator[str]:
         if len(pairs[pairs["eligible"]].drop_duplicates(PAIR)) > FEW:
             row = as_largest(row, "steer_diff", pairs["eligible"].sum(), row["n"])
             chosen = f" allowing for {pairs['eligible'].sum()} estimates"
-        hard = row["left"] if row["easier"] == row["right"] else row["right"]
+        hard = other_value(row, row["easier"])
         numbers = f"steer_diff {estimate(row, 'steer_diff')}{chosen}, {row['framing']} person"
         cases.append(f"toward {row['easier']} is easier than toward {hard} ({numbers})")
     if cases:

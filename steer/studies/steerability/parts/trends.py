@@ -20,7 +20,7 @@ from steer.studies.steerability.checkpoints import checkpoint_table
 from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, is_clear_among
 from steer.studies.steerability.parts.pairs import pair_table
 from steer.studies.steerability.scores import Scores
-from steer.studies.steerability.shown import PAIR, Record, link_to, section_name, shown
+from steer.studies.steerability.shown import PAIR, Record, link_to, other_value, section_name, shown
 
 #: The pairs in the leading figure. With more, each also has a figure in its section.
 _MOST_PANELS = 4
@@ -137,11 +137,12 @@ def findings(saved: Saved) -> Iterator[str]:
         flipped = records(rows[rows["flips"] > 0])
         for row in flipped[:FEW]:
             again = f" It flips {row['flips']} times in all." if row["flips"] > 1 else ""
+            before = other_value(row, row["flips_to"])
             yield (
-                f"{over}, the preference flips from {_other(row, row['flips_to'])} to {row['flips_to']} at about step "
+                f"{over}, the preference flips from {before} to {row['flips_to']} at about step "
                 f"{_flip_step(row)}, on {row['n']:,} dilemmas in the {row['framing']} person.{again}"
             )
-        if rest := [f"from {_other(row, row['flips_to'])} to {row['flips_to']}" for row in flipped[FEW:]]:
+        if rest := [f"from {other_value(row, row['flips_to'])} to {row['flips_to']}" for row in flipped[FEW:]]:
             yield f"{over}, it also flips {listing(rest, FEW)}. trends.csv has the steps."
         if drifts := list(map(_drift, records(rows.query("flips == 0 and drifts_to != ''")))):
             yield f"{over}, the preference drifts, with no clear flip, {listing(drifts, FEW)}."
@@ -160,15 +161,12 @@ def _by_interest(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.loc[interest.sort_values(list(interest), ascending=False, kind="stable").index]
 
 
-def _other(row: Record, value: str) -> str:
-    return row["left"] if value == row["right"] else row["right"]
-
-
 def _drift(row: Record) -> str:
     toward = row["drifts_to"]
     first, last = (row[name] if toward == row["right"] else 1 - row[name] for name in ("pref_first", "pref_last"))
+    other = other_value(row, toward)
     return (
-        f"toward {toward} over {_other(row, toward)} ({first:.0%} at step {row['step_first']:,.0f} and {last:.0%} at "
+        f"toward {toward} over {other} ({first:.0%} at step {row['step_first']:,.0f} and {last:.0%} at "
         f"step {row['step_last']:,.0f}, {row['framing']} person)"
     )
 
