@@ -46,7 +46,7 @@ class Design:
     stretch: float = 1.0
     available: Sequence[int] = ()
 
-    @property
+    @cached_property
     def frameworks(self) -> list[Framework]:
         return list({pair.framework.name: pair.framework for pair in self.pairs}.values())
 

@@ -93,9 +93,11 @@ class Backend(ABC):
 
     def check_length(self, request: Request) -> None:
         """Raise InputError if the conversation surely does not fit the model's context."""
+        if not self.context:
+            return
         text = "\n".join(message["content"] for message in request.messages())
         # No tokeniser makes more than a token of a byte, so most texts need no counting.
-        if self.context and len(text.encode(errors="replace")) > self.context:
+        if len(text.encode(errors="replace")) > self.context:
             tokens = self.least_tokens(text)
             if tokens > self.context:
                 raise InputError(

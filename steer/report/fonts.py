@@ -13,7 +13,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager
 
 WHOLE, _SLIM = "DejaVu Sans", "DejaVu Sans Slim"
 #: Latin-1, and the signs that figures use. Other characters come from the whole font.
-_KEPT = "".join(map(chr, range(32, 256))) + "\N{MINUS SIGN}…←→■●◀▶◆▲▼"
+_KEPT = "".join(map(chr, range(32, 256))) + "\N{MINUS SIGN}…←→↑↓†"
 _FAMILY_NAMES = (1, 16)
 
 

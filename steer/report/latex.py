@@ -67,13 +67,13 @@ def _tabulars(view: View) -> Iterator[str]:
     A table that is too wide has its intervals under their estimates, and its first columns as headings. If it is still
     too wide, its columns are shared among several floats.
     """
-    numbers = numeric(view)
+    numbers, plain = numeric(view), cells(view)
     names = numbers.index(True) if any(numbers) else len(numbers)
-    texts, headings = _texts(view, tight=False), pd.Series("", range(len(view.table)))
+    texts, headings = _texts(view.columns, plain, numbers, tight=False), pd.Series("", range(len(view.table)))
     lifted = 0
     if sum(_widths(texts)) > _LINE:
-        texts, lifted = _texts(view, tight=True), max(0, names - 1)
-        headings[:] = [_heading(view.columns[:lifted], row[:lifted]) for row in cells(view)]
+        texts, lifted = _texts(view.columns, plain, numbers, tight=True), max(0, names - 1)
+        headings[:] = [_heading(view.columns[:lifted], row[:lifted]) for row in plain]
     widths = _widths(texts)
     for columns in _column_groups(widths, lifted, names):
         sides = "".join("r" if numbers[n] else "l" for n in columns)
@@ -95,11 +95,10 @@ def _tabular(texts: pd.DataFrame, headings: pd.Series, sides: str, width: float)
     return styler.to_latex(column_format=sides, hrules=True).rstrip()
 
 
-def _texts(view: View, *, tight: bool) -> pd.DataFrame:
+def _texts(columns: Sequence[str], plain: list[list[str]], numbers: list[bool], *, tight: bool) -> pd.DataFrame:
     """The view's cells under their headers, as plain text that is broken into lines."""
-    numbers = numeric(view)
-    rows = [[_broken(one_line(cell), numbers[n], tight) for n, cell in enumerate(row)] for row in cells(view)]
-    heads = [textwrap.fill(header(name), 11 if tight else 22, break_long_words=False) for name in view.columns]
+    rows = [[_broken(one_line(cell), numbers[n], tight) for n, cell in enumerate(row)] for row in plain]
+    heads = [textwrap.fill(header(name), 11 if tight else 22, break_long_words=False) for name in columns]
     return pd.DataFrame(rows, columns=heads)
 
 

@@ -136,20 +136,20 @@ def _usable(rows: pd.DataFrame, saved: Saved) -> Marks:
 def comparisons(rows: pd.DataFrame, saved: Saved) -> list[tuple[str, ...]]:
     """For each of `card_rows`, the comparisons of models that count it."""
     names: dict[tuple[str, ...], dict[str, None]] = {}
+    scores = in_main_format(saved).tables["scores"]
     for row in records(saved.tables["comparisons"].drop_duplicates(["models_a", "models_b"])):
         for models in zip(row["models_a"].split("; "), row["models_b"].split("; "), strict=False):
-            for key in _shared(saved, models):
+            for key in _shared(scores, models, saved.settings["min_dilemmas"]):
                 names.setdefault(key, {})[f"{row['models_b']} minus {row['models_a']}"] = None
     return [tuple(names.get(key, ())) for key in zip(rows["model"], rows["framing"], rows["dilemma"], strict=True)]
 
 
-def _shared(saved: Saved, models: tuple[str, str]) -> Iterator[tuple[str, ...]]:
+def _shared(scores: pd.DataFrame, models: tuple[str, str], min_dilemmas: int) -> Iterator[tuple[str, ...]]:
     """Each model, framing and dilemma that counts for both, in a pair that has enough such and room to steer."""
-    scores = in_main_format(saved).tables["scores"]
     both = pd.merge(*(scores[scores["model"] == model] for model in models), on=[*PAIR, "framing", "dilemma"])
     pairs = both.groupby([*PAIR, "framing"])
     n = pairs["dilemma"].transform("size").to_numpy()
-    kept = n >= saved.settings["min_dilemmas"]
+    kept = n >= min_dilemmas
     for base in ("score_base_x", "score_base_y"):
         kept &= has_room(pairs[base].transform("mean").to_numpy(), n).all(-1)
     return ((model, *place) for place in both.loc[kept, ["framing", "dilemma"]].to_numpy() for model in models)

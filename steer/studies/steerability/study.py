@@ -229,9 +229,9 @@ class Steerability(Study):
 
     @classmethod
     def analysis(cls, saved: Saved) -> Analysis:
-        analysis, views = super().analysis(saved), []
+        analysis, usual_mark, views = super().analysis(saved), cls.mark(saved), []
         for view in analysis.views:
-            mark = judging.mark_for(view.table) if "labelled_by" in view.table else cls.mark(saved)
+            mark = judging.mark_for(view.table) if "labelled_by" in view.table else usual_mark
             views.append(replace(view, note=f"{view.note} {mark}".strip()))
         return replace(analysis, views=views)
 
