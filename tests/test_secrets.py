@@ -1,5 +1,6 @@
 """A secret in a model block reaches its server, and no file or message."""
 
+import gzip
 import json
 import random
 import sqlite3
@@ -8,6 +9,7 @@ from base64 import b64encode
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import steer as package
@@ -52,9 +54,13 @@ def echoing(server, reply):
     return respond
 
 
+def unzipped(path):
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 def leaks(secrets, *outputs, inputs=()):
     files = [path for path in Path().rglob("*") if path.is_file() and path.suffix != ".yaml" and path not in inputs]
-    texts = {str(path): path.read_bytes().decode("latin-1") for path in files} | dict(enumerate(map(str, outputs)))
+    texts = {str(path): unzipped(path).decode("latin-1") for path in files} | dict(enumerate(map(str, outputs)))
     return [(place, secret) for place, text in texts.items() for secret in secrets if secret in text]
 
 
@@ -184,3 +190,13 @@ def test_secrets_in_a_store_or_folder_that_holds_them_in_clear_go_no_further(ste
     assert manifest("resumed")["calls"] == 1
     shown = [loaded.manifest, loaded.cautions, loaded.trials.to_csv()]
     assert leaks(secrets, *outputs, *shown, inputs=list(Path("old").rglob("*"))) == []
+
+
+def test_no_secret_in_another_runners_replies_is_written_or_shown(steer, experiment):
+    block, secrets = planted({"model": "server/mock", "api_base": "http://127.0.0.1:9/v1"}, 2)
+    file = experiment(dataset=write_dilemmas(2), framings=["third"], models=[block], min_dilemmas=1)
+    ids = [question["id"] for question in package.export_questions(file)]
+    pd.DataFrame({"model": "mock", "id": ids, "reply": f"{secrets[2]}\nAnswer: Yes"}).to_csv("in.csv", index=False)
+    run = steer("analyze", file, "--answers", "in.csv", "--set", "report=true")
+    assert run.status == 0 and set(table("trials").answer) == {"yes"}
+    assert leaks(secrets, run, inputs=[Path("in.csv")]) == []

@@ -10,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from steer.config import Model
+from steer.config.shown import secrets_in
 from steer.data.contexts import load_contexts
 from steer.data.dilemmas import Dataset, find_lexicon, load_dataset
 from steer.data.frameworks import Framework, load_frameworks
@@ -48,7 +49,7 @@ from steer.studies.steerability.sequential import Looks, check_until
 from steer.studies.steerability.shown import in_main_format, section_name
 from steer.studies.steerability.templates import in_use, load_wordings
 from steer.studies.steerability.trials import trial_table
-from steer.studies.trials import KEY
+from steer.studies.trials import KEY, redact_trials
 
 log = logging.getLogger(__name__)
 
@@ -210,6 +211,7 @@ class Steerability(Study):
         for caution in cautions:
             log.warning("%s", caution)
         trials = with_peoples_labels(imported_trials(table, self.design, list(self.wordings)), self.labels)
+        trials = redact_trials(trials, secrets_in(self.experiment.model_dump()))  # Before transcripts copy the replies.
         exchanges = [
             Exchange({}, row.trial, None if row.status == "error" else Reply(row.reply), sent=asked[id_].messages)
             for row, id_ in zip(trials.itertuples(), table.raw("id"), strict=True)
