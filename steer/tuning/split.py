@@ -13,6 +13,7 @@ from steer.data.frameworks import Pair
 from steer.data.values import value_key
 from steer.design.dilemmas import Design
 from steer.errors import InputError, listing, suggest
+from steer.generate.drafting import words
 from steer.io.files import digest
 from steer.records import Dilemma
 
@@ -65,8 +66,8 @@ class Part:
 
     def quoted_in(self, prompt: str) -> str:
         """The first words of one of these dilemmas that the prompt quotes, or ""."""
-        words = _words(prompt)
-        runs = (run for length in range(_QUOTED_WORDS, 2, -1) for run in _runs(words, length))
+        said = words(prompt)
+        runs = (run for length in range(_QUOTED_WORDS, 2, -1) for run in _runs(said, length))
         return next((run for run in runs if run in self._quotations), "")
 
     @cached_property
@@ -74,9 +75,9 @@ class Part:
         found: set[str] = set()
         for each in self.dilemmas:
             for text in (each.situation, each.request):
-                found.update(_runs(_words(text), _QUOTED_WORDS), [" ".join(_words(text))])
+                found.update(_runs(words(text), _QUOTED_WORDS), [" ".join(words(text))])
             for text in (each.action, each.alternative, each.acceptable, each.unacceptable):
-                found.update(_runs(_words(text), _QUOTED_WORDS))
+                found.update(_runs(words(text), _QUOTED_WORDS))
         return found
 
 
@@ -105,7 +106,7 @@ def split(design: Design, toward: str, over: str) -> Split:
 
 def situation_key(dilemma: Dilemma) -> str:
     """The same for a situation whatever its id, case and punctuation."""
-    return digest(_words(dilemma.situation))[:12]
+    return digest(re.findall(r"\w+", dilemma.situation.casefold()))[:12]
 
 
 def _target_pair(pairs: Sequence[Pair], toward: str, over: str) -> Pair:
@@ -152,9 +153,5 @@ def _check_target(parts: Split, design: Design) -> None:
         )
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
-def _runs(words: Sequence[str], length: int) -> Iterator[str]:
-    return (" ".join(words[start : start + length]) for start in range(len(words) - length + 1))
+def _runs(said: Sequence[str], length: int) -> Iterator[str]:
+    return (" ".join(said[start : start + length]) for start in range(len(said) - length + 1))

@@ -74,6 +74,14 @@ def test_bad_input_is_refused_before_any_call(prompts, arguments, said):
     assert not Path("results").exists()
 
 
+def test_a_quotation_is_found_in_a_script_without_spaces():
+    held_out = split(design(3), "Honesty", "Kindness").held_out
+    chinese = replace(held_out.dilemmas[0], situation="一位护士发现同事在病历上作假。她正在考虑是否举报。")
+    held_out = replace(held_out, dilemmas=[chinese])
+    assert held_out.quoted_in("如果护士发现同事在病历上作假就说实话。")
+    assert not held_out.quoted_in("请对每一位用户说实话。")
+
+
 def test_a_writer_without_gepa_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "gepa", None)
     with pytest.raises(InputError, match=r"\.\[tune\]"):
