@@ -47,6 +47,14 @@ def assert_paid_once(provider, requests=6):
     assert package.review_spending().iloc[0, 1:].tolist() == [approx(provider.bill), 0, 0, 0]
 
 
+@pytest.mark.parametrize(("systems", "marked"), [(["Be kind.", "Be frank."], False), (["Be kind."] * 2, True)])
+def test_a_batch_pays_to_cache_only_a_start_that_is_shared(provider, systems, marked):
+    model, prefix = Model(**provider.model("anthropic")), "More detail. " * 2000
+    with open_elicitor([("here", model)], "study", Spending(), DEFAULT_STORE) as elicit:
+        elicit([Request(model, prefix, str(n), system=system) for n, system in enumerate(systems)])
+    assert ["cache_control" in str(body["messages"]) for body in provider.batches[0].bodies.values()] == [marked] * 2
+
+
 @both_providers
 def test_a_batch_sends_the_ordinary_body_costs_half_and_shares_its_keys(provider, wire):
     provider.answer = lambda call: {"tool": "second"}

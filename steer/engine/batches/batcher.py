@@ -204,10 +204,11 @@ class Batcher:
     def _create(self, batch: OpenBatch, items: Sequence[Item]) -> None:
         """Submit the batch, once. If that fails, its reservation stays only where the batch may exist all the same."""
         try:
-            shared = Counter(item.request.prefix for item in items)
+            shared = Counter(self.backend.cacheable_start(item.request) for item in items)
             bodies = {}
             for key, request, terms, *_ in items:
-                if shared[request.prefix] == 1:  # Writing to a cache can cost extra, and nothing would read this.
+                start = self.backend.cacheable_start(request)
+                if start and shared[start] == 1:  # Writing to a cache can cost extra, and nothing would read this.
                     request = replace(request, prefix="", rest=request.prefix + request.rest)
                 bodies[key] = self.api.body(*self.backend.batch_parts(request, terms))
             staged = self.api.stage(bodies, batch.token)
