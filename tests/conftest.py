@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from tests.loopback import Loopback
 from tests.planted import in_paper_design
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side, and spare threads only spin.
+gc.set_threshold(50_000)  # As the command line does. By default, collection takes a seventh of the tests' time.
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

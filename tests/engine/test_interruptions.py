@@ -17,7 +17,7 @@ from tests.forking import SAID, forked
 from tests.loopback import completion
 from tests.planted import csv_files, lopsided, write_dilemmas
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")]
 CONCURRENCY = 4
 
 
