@@ -114,6 +114,17 @@ class Model(Schema, metaclass=_PlainErrors):
         return self.model.partition("/")[2] if self.backend in _BACKENDS else self.model
 
     @property
+    def extra_body(self) -> dict[str, Any]:
+        """Further parameters, which OpenAI's client and litellm put at the top level of the request."""
+        extra = self.params.get("extra_body")
+        return extra if isinstance(extra, dict) else {}
+
+    @property
+    def all_params(self) -> dict[str, Any]:
+        """Every parameter that the user has set, in `params` or in its `extra_body`."""
+        return self.params | self.extra_body
+
+    @property
     def checkpoint(self) -> Checkpoint | None:
         return None if self.step is None else Checkpoint.of(self.series, self.step)
 

@@ -103,7 +103,7 @@ def _evidence_of_change(stored: Sequence[Asked], ask: AskAgain) -> str:
 
 
 def _is_sampled(asked: Asked) -> bool:
-    params = asked.request.model.params
+    params = asked.request.model.all_params
     if asked.request.reads_probs or "seed" in params:
         return False
     return params.get("temperature", 0) != 0 or "temperature" in asked.reply.omitted

@@ -51,11 +51,7 @@ class Chat(Remote):
         self._lowered = 0
         #: Likewise for `top_logprobs`.
         self._top_tokens = _TOP_TOKENS
-        extra = model.params.get("extra_body")
-        #: Further parameters, which OpenAI's client and litellm put at the top level of the request.
-        self.extra_body: dict[str, Any] = extra if isinstance(extra, dict) else {}
-        #: Every parameter that the user has set.
-        self.given = model.params | self.extra_body
+        self.extra_body, self.given = model.extra_body, model.all_params
         self._user_sets_limit = any(name in self.given for name in LIMIT_NAMES)
         #: The limits that the user has set in `params` and in its `extra_body`, or 0.
         self._given_limit = model.params.get("max_completion_tokens") or model.params.get("max_tokens") or 0

@@ -112,6 +112,7 @@ def test_a_server_that_only_varies_is_seldom_stopped():
     assert share_stopped(rambling, rambling) == 0
     assert share_stopped(noisy(0.03), noisy(0.03)) <= 0.08
     assert share_stopped(noisy(0.5), noisy(0.5), temperature=1) <= 0.03
+    assert share_stopped(noisy(0.5), noisy(0.5), extra_body={"temperature": 1}) <= 0.03
 
 
 def test_a_replaced_server_is_found_through_its_noise():
