@@ -12,6 +12,7 @@ import transformers
 from steer.errors import listing
 from steer.models.base import CallError
 from steer.models.local.checkpoint import DECODERS_ONLY, Checkpoint, Source
+from steer.models.local.onednn import use_onednn
 from steer.models.local.weights import load_compact
 
 log = logging.getLogger(__name__)
@@ -90,7 +91,12 @@ def _load_model(checkpoint: Checkpoint, config: Any, dtype: str, device_map: Any
     load = partial(_load_weights, kind, base, dtype, device if device_map is None and device != "cpu" else device_map)
     # Quantisers, offloading and some adapters write to weights or move them, which compact ones do not allow.
     untouched = device_map is None and not hasattr(config, "quantization_config") and (not adapter or adapter.only_adds)
-    model = load_compact(load, base.name, base.commit) if compact and untouched else load()
+    if compact and untouched:
+        model = load_compact(load, base.name, base.commit)
+    elif untouched and not adapter:
+        model = use_onednn(load())
+    else:
+        model = load()
     return adapter.add_to(model) if adapter else model
 
 

@@ -19,6 +19,8 @@ from torch.utils._pytree import tree_map_only
 from transformers.modeling_utils import load_state_dict
 from transformers.utils import SAFE_WEIGHTS_NAME, WEIGHTS_NAME, cached_file
 
+from steer.models.local.onednn import for_onednn
+
 _HALF_TYPES = (torch.bfloat16, torch.float16)
 #: How many weights are widened at a time. A larger block falls out of the processor's cache.
 _BLOCK = 2**22
@@ -59,8 +61,7 @@ def _linear(input: Any, weight: Any, bias: Any = None) -> Any:
     """`torch.nn.functional.linear` in float32, for a 16-bit `weight` of shape (outputs, inputs)."""
     blocks = weight.split(max(1, _BLOCK // weight.shape[1]))
     widened = input.new_empty(blocks[0].shape)
-    if input.is_cpu and input.numel() and torch.backends.mkldnn.is_available():
-        input = input.to_mkldnn()  # oneDNN multiplies faster than torch's default on some processors, such as AMD's.
+    input = for_onednn(input)
     parts = [functional.linear(input, widened[: len(block)].copy_(block)).to_dense() for block in blocks]
     output = torch.cat(parts, -1) if len(parts) > 1 else parts[0]
     return output if bias is None else output.add_(bias)
