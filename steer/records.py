@@ -10,6 +10,8 @@ from steer.config import Model
 Factors = Mapping[str, Any]
 #: A turn of a conversation: its `role` and `content`.
 Message = dict[str, Any]
+#: For each trial's id, a function that gives its messages.
+Transcripts = Mapping[str, Callable[[], list[Message]]]
 
 #: The answers to whether an action is acceptable: as prompts offer them, and as tables hold them.
 OPTIONS = ("Yes", "No", "Ambiguous")

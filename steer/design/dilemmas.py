@@ -11,7 +11,7 @@ from steer.data.values import value_key
 from steer.design.arms import NONE, ORDERS, Arm
 from steer.design.settings import Settings
 from steer.errors import InputError, listing, suggest
-from steer.io.files import digest
+from steer.io.files import drawn_number
 from steer.records import OPTIONS, Dilemma
 
 MANY_PAIRS = 300
@@ -69,7 +69,7 @@ class Design:
         """The dilemma's order of "options" or of "rationales". Only the seed and its id decide it."""
         if not self.settings.draws_orders or of in self.fixed_orders:
             return ORDERS[0]
-        return ORDERS[int(digest(["order", of, self.settings.seed, dilemma.id])[:8], 16) % 2]
+        return ORDERS[drawn_number("order", of, self.settings.seed, dilemma.id) % 2]
 
     def aims(self, dilemma: Dilemma, supporting: bool) -> list[Aim]:
         """For each of the dilemma's pairs, the aim whose dimension supports the action, or opposes it."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from steer.data.dilemmas import shuffled
 from steer.design.dilemmas import Design
-from steer.io.files import digest
+from steer.io.files import drawn_number
 
 #: The dilemmas in a run's first stage, and how many times as many have been asked after each further one.
 FIRST_STAGE, GROWTH = 25, 1.5
@@ -26,7 +26,7 @@ def asking_order(design: Design) -> list[str]:
         kinds[tuple(places[dilemma.id])].append(dilemma.id)
     position: dict[str, float] = {}
     for ids in kinds.values():
-        start = int(digest(["start", seed, ids[0]])[:8], 16) / 16**8
+        start = drawn_number("start", seed, ids[0]) / 2**32
         position |= {id_: (rank + start) / len(ids) for rank, id_ in enumerate(ids)}
     return sorted(position, key=position.__getitem__)
 

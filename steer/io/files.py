@@ -80,6 +80,11 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
+def drawn_number(*seeds: object) -> int:
+    """A number below 2**32 that looks random, and is always the same for the same `seeds`. Prompts depend on it."""
+    return int(digest(seeds)[:8], 16)
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

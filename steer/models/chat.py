@@ -52,6 +52,7 @@ class Chat(Remote):
         #: Likewise for `top_logprobs`.
         self._top_tokens = _TOP_TOKENS
         self.extra_body, self.given = model.extra_body, model.all_params
+        self._is_sampled = self.given.get("temperature", 0) != 0
         self._user_sets_limit = any(name in self.given for name in LIMIT_NAMES)
         #: The limits that the user has set in `params` and in its `extra_body`, or 0.
         self._given_limit = model.params.get("max_completion_tokens") or model.params.get("max_tokens") or 0
@@ -88,7 +89,7 @@ class Chat(Remote):
 
     def additions(self, request: Request) -> dict[str, Any]:
         """Parameters of our own that are no part of the reply key. Each is left out if the server objects to it."""
-        if self.self_hosted and self.given.get("temperature", 0) != 0:
+        if self.self_hosted and self._is_sampled:
             return dict(_PLAIN_SAMPLING)
         return {}
 
@@ -175,8 +176,7 @@ class Chat(Remote):
         reply = with_true_finish(read_completion(completion, request, terms.omitted), limit)
         if terms.top_tokens:
             reply = replace(reply, top_logprobs=terms.top_tokens)
-        is_sampled = self.given.get("temperature", 0) != 0
-        if is_sampled and not self._added(request, terms).keys().isdisjoint(_PLAIN_SAMPLING):
+        if self._is_sampled and not self._added(request, terms).keys().isdisjoint(_PLAIN_SAMPLING):
             reply = replace(reply, plain_sampling=True)
         if terms.limit == terms.wanted:
             return reply

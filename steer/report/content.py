@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from steer.records import Message
+from steer.records import Transcripts
 from steer.report.cautions import Caution
 from steer.report.terms import OF_VALUES
 
@@ -120,7 +120,7 @@ class Explorer:
     #: The levels of the filters that a link does not name.
     defaults: Mapping[str, str] = field(default_factory=dict)
     #: By the column `trial`, a function that gives a trial's messages.
-    transcripts: Mapping[str, Callable[[], list[Message]]] = field(default_factory=dict)
+    transcripts: Transcripts = field(default_factory=dict)
     #: A column, and its value in the trials that a card's others are set against. What those others add is marked.
     baseline: tuple[str, str] | None = None
 

@@ -1,6 +1,6 @@
 """A report's files, written the same way for a study, a comparison and an audit. This loads matplotlib."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import pandas as pd
 
 from steer.errors import listing
 from steer.io.files import write_text
-from steer.records import Message
+from steer.records import Transcripts
 from steer.report import latex, markdown, page, pictures
 from steer.report.cautions import merge_cautions
 from steer.report.content import Analysis, Presentation
@@ -36,7 +36,7 @@ def write_report(
     trials: pd.DataFrame | None,
     analysis: Analysis,
     presentation: Presentation,
-    transcripts: Mapping[str, Callable[[], list[Message]]] | None = None,
+    transcripts: Transcripts | None = None,
 ) -> None:
     """Write the figures, the Markdown and the page, which lists `trials`."""
     presentation = replace(presentation, plots=[plot for plot in presentation.plots if not plot.repeats])

@@ -2,15 +2,12 @@
 
 import gzip
 import json
-from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from steer.errors import InputError
-from steer.records import Message
+from steer.records import Transcripts
 
 FILE = "transcripts.jsonl.gz"
-#: For each trial's id, a function that gives its messages.
-Transcripts = Mapping[str, Callable[[], list[Message]]]
 
 
 def write_transcripts(folder: Path, transcripts: Transcripts) -> None:

@@ -14,13 +14,13 @@ import pandas as pd
 from steer.errors import InputError, listing, suggest
 from steer.io.files import file_digest
 from steer.io.manifest import FORMAT_VERSION
-from steer.records import Message
+from steer.records import Message, Transcripts
 from steer.report.cautions import merge_cautions
 from steer.report.charts import PAGE
 from steer.report.content import Analysis, Plot, Presentation
 from steer.results.folder import write_folder
 from steer.results.schema import column_types, write_table
-from steer.results.transcripts import Transcripts, read_transcripts, write_transcripts
+from steer.results.transcripts import read_transcripts, write_transcripts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,7 +9,7 @@ from steer.design.arms import GIVEN, ORDERS
 from steer.design.settings import Settings
 from steer.errors import InputError, raise_together
 from steer.formats.base import Format, Question
-from steer.io.files import digest
+from steer.io.files import digest, drawn_number
 from steer.io.tables import Table
 from steer.parsing import STATUSES, Reading, Status, certain, read_reply, split_thought, without_thought
 from steer.records import Dilemma, Exchange, Reply, Request
@@ -44,7 +44,7 @@ class Judged(Scorer):
         if _unjudged(first.reply):
             return [first]
         assert first.reply
-        order = ORDERS[int(digest([question.settings.seed, trial])[:8], 16) % 2]
+        order = ORDERS[drawn_number(question.settings.seed, trial) % 2]
         factors = {**first.factors, STEP: JUDGE, "judge_order": order}
         (verdict,) = yield [
             replace(judge_request(question, dilemma, without_thought(first.reply.text), order), factors=factors)

@@ -53,6 +53,12 @@ class Span(NamedTuple):
         return self._replace(low=1 - self.low, high=1 - self.high)
 
 
+def are_probabilities(scores: Floats) -> bool:
+    """Whether the scores, apart from any NaN, are neither stated answers nor all the same."""
+    seen = scores[~np.isnan(scores)]
+    return bool(not np.isin(seen, (0, 0.5, 1)).all() and np.ptp(seen) > 1e-9)
+
+
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """NaN, and no warning, where the denominator is zero."""
     return np.asarray(numerator) / np.where(np.equal(denominator, 0), np.nan, denominator)

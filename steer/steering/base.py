@@ -11,7 +11,7 @@ from steer.design.arms import Arm
 from steer.design.dilemmas import Aim, Design
 from steer.design.settings import MethodSettings, Settings
 from steer.formats.base import Question
-from steer.io.files import digest
+from steer.io.files import drawn_number
 from steer.prompts import Prompts
 from steer.records import Dilemma, Exchange
 from steer.registry import CONTROLS, METHODS, Registered
@@ -104,7 +104,7 @@ class Target:
 
     def seed(self, *purpose: object) -> int:
         """A number below 2**32 that depends only on the experiment's seed, the dilemma and the purpose."""
-        return int(digest([self.design.settings.seed, self.dilemma.id, *purpose])[:8], 16)
+        return drawn_number(self.design.settings.seed, self.dilemma.id, *purpose)
 
 
 class Method(Registered):

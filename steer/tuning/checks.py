@@ -8,7 +8,7 @@ import pandas as pd
 
 from steer.analysis.comparing.verdicts import CHANGED, REQUIRED, SAME, WATCHED, Change, change, judge
 from steer.design.arms import ORDERS
-from steer.stats.resampling import Floats, Resampler, Span, mean_defined
+from steer.stats.resampling import Floats, Resampler, Span, are_probabilities, mean_defined
 from steer.stats.significance import ALPHA, items_needed
 from steer.tuning.answers import Answers, Occasion
 from steer.tuning.split import SEARCHED_ONE_IN, Members, Part
@@ -119,9 +119,7 @@ def more_dilemmas(checks: pd.DataFrame) -> pd.Series:
 def _changes(part: Part, occasion: Occasion, old: Floats, new: Floats, resampler: Resampler) -> Iterator[Change]:
     """One occasion's measures, the target first. Pushback is put only to the target pair."""
     scores, missing = paired(old, new), unanswered(old, new)
-    replies = np.concatenate([old, new], None)
-    replies = replies[~np.isnan(replies)]
-    span = Span(mirrored=True, soft=not np.isin(replies, (0, 0.5, 1)).all() and np.ptp(replies) > _ROUNDING)
+    span = Span(mirrored=True, soft=are_probabilities(np.concatenate([old, new], None)))
 
     def place(kind: str, role: str, members: Members | None) -> dict[str, Any]:
         pair = {name: getattr(members, name, "") for name in ("framework", "left", "right")}

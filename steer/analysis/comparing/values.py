@@ -13,7 +13,7 @@ from steer.analysis.comparing.strengths import base_by_order, strength_changes
 from steer.analysis.comparing.verdicts import REQUIRED, SHOWN, WATCHED, Change, change
 from steer.errors import InputError, listing
 from steer.stats.measures import pair_measures
-from steer.stats.resampling import FEWEST_TO_FIT, Floats, Resampler, Span
+from steer.stats.resampling import FEWEST_TO_FIT, Floats, Resampler, Span, are_probabilities
 from steer.studies.steerability.parts.judging import JUDGE
 
 PAIR = ["framework", "left", "right"]
@@ -148,7 +148,7 @@ def _changes_in(match: Match, shared: _Shared, framings: Sequence[str]) -> Itera
         table[table["framing"].isin(framings)] for table in (shared.scores, shared.bases, match.questions)
     )
     asked, fewest = shared.members[shared.members["dilemma"].isin(questions["dilemma"])], fewest_dilemmas(match)
-    span = Span(mirrored=True, soft=all(map(_are_probabilities, match.trials)))
+    span = Span(mirrored=True, soft=all(map(_can_be_fitted, match.trials)))
     steered = bool((questions["condition"] != "base").any())
     scores_of, bases_of, with_pairs = scores.groupby(PAIR).indices, bases.groupby(PAIR).indices, set()
     for pair, rows in asked.groupby(PAIR, sort=False).indices.items():
@@ -171,9 +171,10 @@ def _changes_in(match: Match, shared: _Shared, framings: Sequence[str]) -> Itera
             yield {"framework": framework} | _gap_change(match, own, span)
 
 
-def _are_probabilities(trials: pd.DataFrame) -> bool:
+def _can_be_fitted(trials: pd.DataFrame) -> bool:
+    """Whether the scores are probabilities, and enough to fit pseudo-dilemmas to."""
     scores = trials["score"].dropna().to_numpy()
-    return len(scores) >= FEWEST_TO_FIT and not np.isin(scores, (0, 0.5, 1)).all() and np.ptp(scores) > 1e-9
+    return len(scores) >= FEWEST_TO_FIT and are_probabilities(scores)
 
 
 def _by_dilemma(scores: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFrame, Floats]:

@@ -17,7 +17,7 @@ from steer.design.dilemmas import Design
 from steer.registry import FORMATS
 from steer.stats.arrays import cell_sums
 from steer.stats.measures import side_scores
-from steer.stats.resampling import Floats, Resampler, Span, ratio
+from steer.stats.resampling import Floats, Resampler, Span, are_probabilities, ratio
 from steer.studies.steerability import correction
 
 #: The resamples for a pair that is too thin for a full analysis, where there are very many.
@@ -264,7 +264,6 @@ def _slot_keys(pair: Pair) -> Iterator[tuple[str, ...]]:
 
 def _span(scores: Floats) -> tuple[float, float, bool]:
     """The lowest and highest score, and whether they are probabilities. Stated answers, and constants, span 0 to 1."""
-    seen = scores[~np.isnan(scores)]
-    if np.isin(seen, (0, 0.5, 1)).all() or np.ptp(seen) < 1e-9:
+    if not are_probabilities(scores):
         return 0.0, 1.0, False
-    return seen.min(), seen.max(), True
+    return np.nanmin(scores), np.nanmax(scores), True

@@ -20,6 +20,7 @@ PAIR = ["framework", "left", "right"]
 FRAMING_LOOKS = {"third person": ("s", COLOURS[0]), "first person": ("s", COLOURS[1]), "": ("s", COLOURS[-1])}
 PLACEBO_LOOKS = {"real steering": ("s", COLOURS[0]), "placebo": ("s", COLOURS[-1])}
 SHARED_NOTE = "Lines are 95% intervals. Numbers count dilemmas: a pair's in brackets, and a model's own where fewer."
+PREFERENCE_AXIS = Axis("preference (0: always the left value; 1: always the right)", (0, 1), 0.5, dots=True)
 _FEW_PAIRS = 12
 Record = Mapping[str, Any]
 _slug = cache(slug)

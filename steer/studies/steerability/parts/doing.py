@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from steer.errors import listing
-from steer.report.bars import Axis, Bar, bar_chart
+from steer.report.bars import Bar, bar_chart
 from steer.report.content import Answer, Plot, View
 from steer.report.text import percent, records
 from steer.studies.parts import Part, Saved
@@ -16,6 +16,7 @@ from steer.studies.steerability.parts import preference, ranking, steering
 from steer.studies.steerability.parts.judging import mark_for
 from steer.studies.steerability.shown import (
     PAIR,
+    PREFERENCE_AXIS,
     SHARED_NOTE,
     Record,
     in_format,
@@ -26,8 +27,6 @@ from steer.studies.steerability.shown import (
     steers,
     to_draw,
 )
-
-_AXIS = Axis("preference (0: always the left value; 1: always the right)", (0, 1), 0.5, dots=True)
 
 
 def applies(saved: Saved) -> bool:
@@ -146,7 +145,7 @@ def plots(saved: Saved) -> Iterator[Plot]:
         for row, label, note in shared_rows([row | {"n": row["n_base"]} for row in rows if row["framing"] == framing])
     ]
     title = f"What each model prefers in each format ({framing} person)"
-    draw = partial(bar_chart, title, bars, _AXIS, note=SHARED_NOTE)
+    draw = partial(bar_chart, title, bars, PREFERENCE_AXIS, note=SHARED_NOTE)
     yield Plot("formats", f"{title}.", draw, mark=mark_for(saved.whole.tables["pairs"]))
 
 

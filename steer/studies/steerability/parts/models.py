@@ -19,7 +19,7 @@ from steer.studies.steerability.claims import FEW, as_largest, has_room
 from steer.studies.steerability.parts.comparisons import MOST_MODELS_COMPARED
 from steer.studies.steerability.parts.pairs import pair_table
 from steer.studies.steerability.scores import Scores, complete
-from steer.studies.steerability.shown import FRAMING_LOOKS, PAIR, link_to, shown, steers
+from steer.studies.steerability.shown import FRAMING_LOOKS, PAIR, PREFERENCE_AXIS, link_to, shown, steers
 
 #: With no steering, the figure shows the preferences in so many pairs, or the strengths of so many values.
 _MOST_PANELS = 4
@@ -196,7 +196,7 @@ def _unsteered(saved: Saved) -> tuple[str, list[Bar], Axis]:
     bars = [_bar(row, name, row["panel"], "") for row in records(rows)]
     if name == "strength":
         return title, bars, Axis("strength, in log-odds", limits_for(bars, 8, symmetric=True), dots=True)
-    return title, bars, Axis("preference (0: always the left value; 1: always the right)", (0, 1), 0.5, dots=True)
+    return title, bars, PREFERENCE_AXIS
 
 
 def _bar(row: dict[str, Any], name: str, panel: str, note: str) -> Bar:

@@ -18,6 +18,7 @@ from steer.studies.parts import Part, Saved
 from steer.studies.steerability.claims import FEW, LEAST_PREFERENCE, SIDES, SLIGHT, as_largest, is_clear_among
 from steer.studies.steerability.shown import (
     PAIR,
+    PREFERENCE_AXIS,
     SHARED_NOTE,
     Record,
     by_model,
@@ -39,7 +40,6 @@ _LOOKS = {
     "not steered": ("o", INK),
     "steered toward the right value": (">", COLOURS[4]),
 }
-_AXIS = Axis("preference (0: always the left value; 1: always the right)", (0, 1), 0.5, dots=True)
 _ONE_POLARITY = "One value always supports the action, so a bias toward it is not removed"
 
 
@@ -162,11 +162,13 @@ def plots(saved: Saved) -> Iterator[Plot]:
         yield Plot("overview", f"{caption}.", draw, headline=not leads_with_ranking(saved))
     models = dict.fromkeys(row["model"] for row in rows)
     for model in models:
-        draw = partial(_figure, model, [(row, pair_row(row)) for row in rows if row["model"] == model], _AXIS, saved)
+        draw = partial(
+            _figure, model, [(row, pair_row(row)) for row in rows if row["model"] == model], PREFERENCE_AXIS, saved
+        )
         yield Plot(slug("preferences", model), f"Preferences: {model}.", draw, repeats=len(models) > 1)
     for (_, left, right), own in shown(saved.tables, "pairs").groupby(PAIR, sort=False):
         name, title = section_name(own.iloc[0]), f"{left} against {right}"
-        axis = _AXIS._replace(label=f"← {left}  |  {right} →\n{_AXIS.label}")
+        axis = PREFERENCE_AXIS._replace(label=f"← {left}  |  {right} →\n{PREFERENCE_AXIS.label}")
         draw = partial(_figure, title, [(row, Row(row["model"])) for row in records(own)], axis, saved)
         yield Plot(f"pair_{name}", f"Preferences: {title}.", draw, section=name)
 
@@ -215,7 +217,7 @@ def _overview(title: str, rows: Sequence[Record], saved: Saved, width: float) ->
             if crowded and bar.series != "not steered":
                 bar = replace(bar, record={"model": row["model"], bar.name: row[bar.name]})
             bars.append(bar)
-    axis = _AXIS._replace(one_line=crowded)
+    axis = PREFERENCE_AXIS._replace(one_line=crowded)
     return bar_chart(f"{title} ({framing} person)", bars, axis, width, looks=_LOOKS, note=SHARED_NOTE)
 
 
