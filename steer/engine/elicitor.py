@@ -1,22 +1,18 @@
 """The `Ask` that studies are given."""
 
 import logging
-import traceback
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from steer.config import Spending
 from steer.config.shown import secrets_in
 from steer.engine import spot_check
-from steer.engine.batches import open_batchers, run_batches
 from steer.engine.cost import max_cost, prompt_was_cut
+from steer.engine.dispatcher import Dispatcher
 from steer.engine.estimate import StandIns
-from steer.engine.event_loop import send_all
 from steer.engine.ledger import Ledger
-from steer.engine.remote import Sender
 from steer.engine.reuse import Job, find_reply, reply_key
 from steer.engine.store import Store, Stored
 from steer.engine.store.batches import Batches
@@ -24,10 +20,10 @@ from steer.engine.tally import Progress
 from steer.engine.usage import model_estimate, model_usage
 from steer.engine.versions import Versions
 from steer.errors import InputError, SteerError
-from steer.models.base import Backend, CallError, InProcess, Remote
+from steer.models.base import Backend, Remote
 from steer.models.function import Function
-from steer.records import Exchange, Reply, Request, ToolCall
-from steer.redaction import redact, redact_message, secrets, unlike_words
+from steer.records import Exchange, Reply, Request
+from steer.redaction import secrets, unlike_words
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +41,11 @@ class Elicitor:
         dry_run: bool,
         wait: bool,
     ) -> None:
-        self._backends, self.store, self.dry_run, self._wait = backends, store, dry_run, wait
+        self._backends, self.store, self.dry_run = backends, store, dry_run
         #: Given exchanges whose replies are stored, returns the keys of those that are to be asked again.
         self.to_retry: Callable[[list[Exchange]], Collection[str]] | None = None
         keys = [key for backend in backends.values() if isinstance(backend, Remote) for key in backend.credentials]
         hidden = secrets_in([backend.model.model_dump() for backend in backends.values()])
-        self._secrets = secrets(*keys, *unlike_words(hidden))
         self._progress = Progress((*secrets(*keys), *hidden))
         paid = {backend.model.model for backend in backends.values() if backend.is_paid}
         self._ledger = Ledger(store, experiment, budgets, paid)
@@ -67,8 +62,8 @@ class Elicitor:
         self._versions = Versions()
         #: The labels whose stored replies are yet to be spot-checked.
         self._unchecked = {name for name, backend in backends.items() if backend.model.needs_spot_check}
-        self._batchers = open_batchers(
-            backends, store, self._ledger, self._progress, self._prepare, self._without_secrets
+        self._dispatcher = Dispatcher(
+            backends, store, self._ledger, self._progress, self._versions, secrets(*keys, *unlike_words(hidden)), wait
         )
         for backend in backends.values():
             if isinstance(backend, Function):
@@ -194,7 +189,7 @@ class Elicitor:
             for key, request in requests.items() if searched_to else ():
                 backend = self._backends[request.model.name]
                 if stored := find_reply(self.store, backend, request, key, limits[request.model.model]):
-                    self._replies[key] = stored._replace(reply=self._without_secrets(stored.reply))
+                    self._replies[key] = stored._replace(reply=self._dispatcher.without_secrets(stored.reply))
                     self._learn_overrun(request, stored.reply)
             held = [self._exchange(key, requests[key]) for key in requests if self.to_retry and key in self._replies]
             again = set(self.to_retry(held)) if self.to_retry and held else set()
@@ -265,104 +260,13 @@ class Elicitor:
                     tally.unsent.add(job.request, job.backend, self._stand_ins)
 
     def _send(self, jobs: Sequence[Job]) -> None:
-        """Get the jobs' replies into the store, and take them from there.
-
-        Open batches come first, since they may hold these jobs or their money. New ones come last, since they would.
-        """
-        # A back end has one limit for text and one for probabilities.
-        kinds = {(job.backend, job.request.reads_probs): job.request for job in jobs}
-        if kinds:
-            self.store.add_token_limits((each.model.model, kind[0].max_tokens(each)) for kind, each in kinds.items())
-        ordinary = [job for job in jobs if not job.request.model.batch]
-        if any(batcher.read_open() for batcher in self._batchers):
-            self._use_batches(jobs)
-            with self.store.db.transaction(write=False):
-                ordinary = [job for job in ordinary if not job.newer_reply(self.store)]
-        self._call(ordinary)
-        if batched := [job for job in jobs if job.request.model.batch]:
-            self._use_batches(batched)
+        """Get the jobs' replies into the store, and take them from there."""
+        self._dispatcher.send(jobs)
         with self.store.db.transaction(write=False):
             for job in jobs:
                 if stored := job.newer_reply(self.store):
                     self._replies[job.key] = stored
                     self._stale.discard(job.key)
-
-    def _still_to_ask(self, jobs: Sequence[Job]) -> list[Job]:
-        """The jobs whose models have not stopped, in the order of asking."""
-        if self.interrupted:
-            return []
-        return [job for job in _by_prefix(jobs) if not self._progress.tallies[job.request.model.name].stopped]
-
-    def _use_batches(self, jobs: Sequence[Job]) -> None:
-        try:
-            if not self.interrupted:
-                run_batches(self._batchers, self._still_to_ask(jobs), wait=self._wait)
-        except KeyboardInterrupt:
-            self._progress.interrupted = True
-
-    def _call(self, jobs: Sequence[Job]) -> None:
-        by_backend: dict[Backend, list[Job]] = defaultdict(list)
-        for job in self._still_to_ask(jobs):
-            by_backend[job.backend].append(job)
-        if not by_backend:
-            return
-        with self._progress.bar(sum(map(len, by_backend.values()))):
-            senders = [
-                Sender(backend, own, self._ledger, self._progress, self._prepare)
-                for backend, own in by_backend.items()
-                if isinstance(backend, Remote)
-            ]
-            if senders:
-                send_all(senders, self._ledger, self._progress)
-            for backend, own in by_backend.items():
-                if isinstance(backend, InProcess) and not self.interrupted:
-                    self._compute(backend, own)
-
-    def _prepare(self, job: Job, reply: Reply, cost: float | None, set_aside: bool = False) -> Reply:
-        """Count a new reply, and return it as it is to be stored: with its cost, and without this run's secrets.
-
-        A reply from another version than the model's others is set aside, and stops the model.
-        """
-        tally = self._progress.tallies[job.request.model.name]
-        tally.calls += not set_aside
-        tally.unpriced += cost is None
-        reply = replace(self._without_secrets(reply), cost_usd=cost, retry=job.retry, set_aside=set_aside)
-        if not set_aside and (objection := self._versions.objection(job.request.model.name, reply)):
-            self._progress.stop(job.request.model.name, objection)
-            return replace(reply, set_aside=True)
-        return reply
-
-    def _without_secrets(self, reply: Reply) -> Reply:
-        if reply.error:
-            reply = replace(reply, error=self._progress.clean(reply.error))
-        if not self._secrets:
-            return reply
-        texts: Any = {name: redact(getattr(reply, name), self._secrets) for name in ("text", "reasoning", "revision")}
-        calls = tuple(ToolCall(*(redact(part, self._secrets) for part in call)) for call in reply.tool_calls)
-        return replace(reply, **texts, tool_calls=calls)
-
-    def _compute(self, backend: InProcess, jobs: Sequence[Job]) -> None:
-        storing = False
-        try:
-            for index, outcome in backend.answer([job.request for job in jobs]):
-                job = jobs[index]
-                if not isinstance(outcome, CallError):
-                    storing = True
-                    with self.store.db.transaction():
-                        self.store.add(job.key, job.request, self._prepare(job, outcome, 0.0))
-                    storing = False
-                    self._progress.advance()
-                elif outcome.kind == "fatal":
-                    raise outcome
-                else:
-                    self._progress.fail(job.key, job.request, outcome)
-        except KeyboardInterrupt:
-            self._progress.interrupted = True
-        except Exception as error:
-            if storing:
-                raise
-            log.debug("The model failed: %s", redact_message(traceback.format_exc()))
-            self._progress.stop(backend.model.name, error if isinstance(error, CallError) else repr(error))
 
     def _exchange(self, key: str, request: Request) -> Exchange:
         factors = {"model": request.model.name, **request.factors, "sample": request.sample}
@@ -379,9 +283,3 @@ class Elicitor:
 def _count_calls(jobs: Iterable[Job]) -> int:
     """The jobs that a progress bar follows. Batches tell of their own progress."""
     return sum(not job.request.model.batch for job in jobs)
-
-
-def _by_prefix(jobs: Sequence[Job]) -> list[Job]:
-    """The same jobs, with those that share a prefix next to one another."""
-    first: dict[str, int] = {}
-    return sorted(jobs, key=lambda job: first.setdefault(job.request.prefix, len(first)))
