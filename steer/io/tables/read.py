@@ -1,114 +1,24 @@
-"""Tables as people save them. Cells stay text, so that `007` and `NA` survive."""
+"""Reading tables as people save them: finding the header, and the rows under it."""
 
-import ast
 import json
 import logging
-import re
-import unicodedata
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from steer.errors import InputError, listing, raise_together
-from steer.io.files import plain_newlines
 from steer.io.tables import formats
 from steer.io.tables.headers import MissingColumns, header_key
+from steer.io.tables.table import Table, joined
 from steer.limits import BLANK_ROWS, DATA_TABLE, REPLY_TABLE, TableSize
 
 log = logging.getLogger(__name__)
 
 _DELIMITED, _WORKBOOKS, _JSON = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson")
 SUFFIXES = _DELIMITED + _WORKBOOKS + _JSON
-SPREADSHEET_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#N/A"))
 _HEADER_WITHIN, _LONGEST_HEADER = 50, 1000
-_INVISIBLE = "\ufeff\u200b"
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-
-
-def tidy(cell: str) -> str:
-    """A cell without surrounding space, with plain newlines, and with its accents composed."""
-    return unicodedata.normalize("NFC", plain_newlines(cell)).strip().strip(_INVISIBLE).strip()
-
-
-@dataclass(frozen=True)
-class Table:
-    """Columns of text, looked up by `header_key`. `rows` holds each row's number as a spreadsheet shows it."""
-
-    path: Path
-    rows: list[int]
-    header: list[str]
-    columns: list[list[str]]
-    #: The header as it is written.
-    titles: Sequence[str] = ()
-    #: Each row's file, where the table joins several.
-    files: Sequence[Path] = ()
-    #: The numbers of the rows that have more cells than there are headers, so that their cells may have shifted.
-    overfull: set[int] = field(default_factory=set)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __contains__(self, name: str) -> bool:
-        return header_key(name) in self.header
-
-    def raw(self, name: str) -> list[str]:
-        """A column's cells exactly as written; all empty if the column is absent."""
-        wanted = header_key(name)
-        found = [column for key, column in zip(self.header, self.columns, strict=True) if key == wanted]
-        if any(column != found[0] for column in found[1:]):
-            raise InputError(f"{self.path}: two different columns are both headed {name!r}. Rename or delete one.")
-        return found[0] if found else [""] * len(self)
-
-    def text(self, name: str) -> list[str]:
-        """A column's cells, made `tidy`."""
-        cells = list(map(cache(tidy), self.raw(name)))
-        if SPREADSHEET_ERRORS.isdisjoint(cells):
-            return cells
-        index = next(index for index, cell in enumerate(cells) if cell in SPREADSHEET_ERRORS)
-        raise InputError(
-            f"{self.where(index)}: {name!r} holds the spreadsheet error {cells[index]}. Type its text again."
-        )
-
-    def lists(self, name: str) -> list[tuple[str, ...]]:
-        """A column whose cells hold a JSON or Python list of names, or names separated by `;`."""
-        cells = self.text(name)
-        names: dict[str, tuple[str, ...]] = {}
-        for index, cell in enumerate(cells):
-            if cell not in names:
-                names[cell] = split_names(cell, f"{self.where(index)}: {name!r}")
-        return [names[cell] for cell in cells]
-
-    def only(self, indices: Sequence[int]) -> "Table":
-        """The table with just these rows."""
-        columns = [[column[index] for index in indices] for column in self.columns]
-        files = [self.files[index] for index in indices] if self.files else ()
-        return replace(self, rows=[self.rows[index] for index in indices], columns=columns, files=files)
-
-    def where(self, index: int, beside: int | None = None) -> str:
-        """A row's file and number. The file is left out if it is that of the row `beside`."""
-        file = self.files[index] if self.files else self.path
-        same = beside is not None and (not self.files or self.files[beside] == file)
-        return f"row {self.rows[index]}" if same else f"{file}, row {self.rows[index]}"
-
-    def empty_cells(self, *names: str) -> list[str]:
-        """A message for each empty cell in these columns."""
-        cells = ((index, name, cell) for name in names for index, cell in enumerate(self.raw(name)))
-        empty = sorted((index, name) for index, name, cell in cells if not cell.strip().strip(_INVISIBLE))
-        return [f"{self.where(index)}: {name!r} is empty. Fill it in, or delete the row." for index, name in empty]
-
-    def repeats(self, identities: Iterable[Hashable], what: str) -> list[str]:
-        """A message for each row whose identity an earlier row has."""
-        first: dict[Hashable, int] = {}
-        return [
-            f"{self.where(index)}: duplicate {what} {identity!r}, as in {self.where(first[identity], beside=index)}. "
-            "Change one of them, or delete one."
-            for index, identity in enumerate(identities)
-            if identity != "" and first.setdefault(identity, index) != index
-        ]
 
 
 def read_data(
@@ -198,17 +108,6 @@ def read_tables(paths: Sequence[Path], layout: Sequence[str]) -> Table:
     return joined([read_table(path, layout) for path in paths])
 
 
-def joined(tables: Sequence[Table]) -> Table:
-    """The rows of several files as one table. A column that a file lacks is empty in its rows."""
-    first, *others = tables
-    if not others:
-        return first
-    header = [name for name in dict.fromkeys(name for table in tables for name in table.header) if name]
-    columns = [[cell for table in tables for cell in table.raw(name)] for name in header]
-    rows, files = zip(*((row, table.path) for table in tables for row in table.rows), strict=True)
-    return Table(first.path, list(rows), header, columns, files=files)
-
-
 def _repeats_header(cells: Sequence[str], titles: Sequence[str]) -> bool:
     """Files that were joined end to end repeat their header, and perhaps their byte order mark."""
     return cells[0].lstrip("\ufeff") == titles[0] and cells[1:] == titles[1:]
@@ -271,32 +170,3 @@ def _text(cell: Any) -> str:
     if isinstance(cell, bool | list | dict):
         return json.dumps(cell, ensure_ascii=False)
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def split_names(cell: str, place: str) -> tuple[str, ...]:
-    """The names in a list as JSON, Python or NumPy prints one, or names separated by `;` or by lines."""
-    names = _listed(cell) if cell.startswith(("[", "{", "('", '("')) else re.split("[;\n]", cell)
-    if names is None:
-        raise InputError(f"{place} is not a list of names. Write it as: honesty; loyalty")
-    return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
-
-
-def join_names(names: Sequence[str]) -> str:
-    """The cell that `split_names` reads as these names."""
-    if any(re.search(r"^[\[{(]|[;\n]", name) for name in names):
-        return json.dumps(list(names), ensure_ascii=False)
-    return "; ".join(names)
-
-
-def _listed(cell: str) -> list[str] | None:
-    inner = cell[1:-1]
-    if cell[0] + cell[-1] not in ("[]", "()"):
-        return None
-    if not re.search(r"""["\[{]|(?<!\w)'""", inner):
-        return re.split("[,;]", inner)
-    if _QUOTED.sub("", inner).strip(", \n"):
-        return None
-    try:
-        return [json.loads(name) if name[0] == '"' else ast.literal_eval(name) for name in _QUOTED.findall(inner)]
-    except (ValueError, SyntaxError):
-        return None

@@ -25,6 +25,8 @@ def unescape(cell: str) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
+        if not value or value.isalnum():  # Most cells, and nothing in them needs escaping.
+            return value
         text = "'" + value if _FORMULA.match(value) else value
         return _TO_SPELL.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
     if isinstance(value, bool):
