@@ -102,7 +102,7 @@ def check_methods(design: Design, wordings: Mapping[str, Prompts]) -> list[str]:
     settings, cautions = design.settings, []
     if any(settings.turns) and (brief := [each.name for each in settings.methods if not each.method.can_last(each)]):
         where = settings.where("turns")
-        cautions.append(f"{where}: {listing(brief)} acts on the question itself, so no turns can follow it.")
+        cautions.append(f"{where}: {listing(brief)} acts on the question itself, so it is asked with no turns.")
     asked = {dilemma.id: dilemma for dilemma in design.asked}
     for index, method in enumerate(settings.methods if settings.models else ()):
         model, framing = settings.models[0], settings.framings[0]
