@@ -72,6 +72,12 @@ def test_every_python_example_runs(page):
     assert run.returncode == 0, run.stderr
 
 
+def test_every_command_is_in_the_reference():
+    commands = re.findall(r"^ {4}(\w+)", build_parser().format_help(), re.MULTILINE)
+    page = (ROOT / "docs/experiments.md").read_text(encoding="utf-8")
+    assert "run" in commands and [name for name in commands if f"| `steer {name}`" not in page] == []
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
