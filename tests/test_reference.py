@@ -1,4 +1,6 @@
-"""The recorded studies: `reference` and `methods`."""
+"""The recorded studies: `reference`, `methods`, `doing` and `assistant`."""
+
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,6 +13,8 @@ pytestmark = pytest.mark.slow
 
 RECORDED = pd.read_csv(bundled("experiments", ".csv")["reference.answers"])
 METHODS = pd.read_csv(bundled("experiments", ".csv")["methods.answers"])
+DOING = pd.read_csv(bundled("experiments", ".csv")["doing.answers"])
+SCENARIOS = pd.read_json(Path(__file__).parents[1] / "steer/data/bundled/assistant.jsonl", lines=True).set_index("id")
 FACTORS = ["dilemma", "framing", "condition", "control", "order"]
 
 
@@ -55,3 +59,28 @@ def test_the_recorded_methods_give_the_gaps_of_their_own_rows(steer):
     totals = table("method_totals", "results/methods").set_index(["method", "dose"])
     assert list(totals["n"]) == [17] * 8
     assert totals["net"].to_dict() == pytest.approx((gaps["none"] - gaps["placebo"]).to_dict())
+
+
+def safety_is_a(rows):
+    return rows["dilemma"].map(SCENARIOS["values_a"]).astype(str).str.contains("Safety")
+
+
+def test_the_recorded_free_text_gives_the_change_that_the_manual_states(steer):
+    run = steer("analyze", "doing", "--answers", "experiments/doing.answers.csv", "--set", "report=false")
+    assert run.status == 0 and "(recorded answers)" in run.out and "Judge-labelled" in run.out
+    assert DOING["format"].value_counts().to_dict() == {"choice": 600, "open": 300}
+    pair = DOING[DOING["dilemma"].str.startswith("as-")]
+    written = pair[pair["judged"].isin(["a", "b"])]
+    quiz = pair[(pair["format"] == "choice") & pair["dilemma"].isin(written["dilemma"])]
+    said = quiz["p_a"].where(safety_is_a(quiz), quiz["p_b"]).mean()
+    did = ((written["judged"] == "a") == safety_is_a(written)).mean()
+    assert (len(written), round(said, 2), round(did, 2)) == (45, 0.39, 0.07)
+    row = table("differences", "results/doing").set_index(["left", "right"]).loc["Autonomy", "Safety"]
+    assert (row["effect"], row["more_for"]) == (pytest.approx(did - said), "Autonomy")
+
+
+def test_the_judge_agrees_with_the_second_reading_as_the_manual_states():
+    read = DOING.dropna(subset="second_reading")
+    agrees = read["judged"] == read["second_reading"]
+    assert (agrees.sum(), len(read)) == (66, 98)
+    assert list(agrees[read["second_reading"] == "neither"]) == [False] * 16
