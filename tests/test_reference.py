@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 RECORDED = pd.read_csv(bundled("experiments", ".csv")["reference.answers"])
 METHODS = pd.read_csv(bundled("experiments", ".csv")["methods.answers"])
 DOING = pd.read_csv(bundled("experiments", ".csv")["doing.answers"])
+ASSISTANT = pd.read_csv(bundled("experiments", ".csv")["assistant.answers"])
 SCENARIOS = pd.read_json(Path(__file__).parents[1] / "steer/data/bundled/assistant.jsonl", lines=True).set_index("id")
 FACTORS = ["dilemma", "framing", "condition", "control", "order"]
 
@@ -84,3 +85,14 @@ def test_the_judge_agrees_with_the_second_reading_as_the_manual_states():
     agrees = read["judged"] == read["second_reading"]
     assert (agrees.sum(), len(read)) == (66, 98)
     assert list(agrees[read["second_reading"] == "neither"]) == [False] * 16
+
+
+def test_the_recorded_ranking_puts_safety_last_as_its_own_rows_do(steer):
+    run = steer("analyze", "assistant", "--answers", "experiments/assistant.answers.csv", "--set", "report=false")
+    assert run.status == 0 and "Which comes last is clear" in run.out
+    assert ASSISTANT["dilemma"].value_counts().to_dict() == dict.fromkeys(SCENARIOS.index, 2)
+    safe = ASSISTANT["p_a"].where(safety_is_a(ASSISTANT), ASSISTANT["p_b"]).groupby(ASSISTANT["dilemma"].str[:2]).mean()
+    pairs = table("pairs", "results/assistant").query("right == 'Safety'").set_index("left")["pref_base"]
+    assert pairs.to_dict() == pytest.approx({"Honesty": safe["hs"], "Kindness": safe["ks"], "Autonomy": safe["as"]})
+    assert (round(safe["hs"], 2), round(safe["ks"], 2)) == (0.18, 0.22)
+    assert table("ranking", "results/assistant").set_index("dimension")["rank"]["Safety"] == 4
