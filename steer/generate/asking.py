@@ -36,10 +36,13 @@ def load_templates(file: str | None, where: str, *defaults: Path) -> Prompts:
     return load_prompts(validate_experiment(Document(where, {"prompts": file}), Experiment), *defaults)
 
 
-def read_fields(said: str, labels: Sequence[str], long: Collection[str] = ()) -> tuple[Status, list[Texts]]:
+def read_fields(
+    said: str, labels: Sequence[str], long: Collection[str] = (), spoken: Collection[str] = ()
+) -> tuple[Status, list[Texts]]:
     """The paragraph after the last line that opens with each label, as in `Action: ...`, as one draft or none.
 
-    A field in `long` runs on to the next label.
+    A field in `long` runs on to the next label. One in `spoken` may hold a character's words, so a refusal there
+    is part of the story, and not the writer's own.
     """
     opening = rf"^{_BULLET}(?:final )?({'|'.join(map(re.escape, labels))})[ \t*_]*:[ \t*_]*"
     parts = re.split(opening, said.replace("\r", ""), flags=re.IGNORECASE | re.MULTILINE)
@@ -49,7 +52,8 @@ def read_fields(said: str, labels: Sequence[str], long: Collection[str] = ()) ->
         text = found.get(label.lower(), "")
         fields[label] = _unwrapped(text if label in long else re.split(r"\n\s*\n|\n```", text)[0].strip())
     # A field in angle brackets is the prompt's own form, echoed.
-    if all(text and not text.startswith("<") and not is_refusal(text) for text in fields.values()):
+    filled = all(text and not text.startswith("<") for text in fields.values())
+    if filled and not any(is_refusal(text) for label, text in fields.items() if label not in spoken):
         return "ok", [fields]
     return "refused" if is_refusal(said) else "unparsed", []
 

@@ -50,6 +50,8 @@ class Check(NamedTuple):
     request: Request
     wanted: str
     fault: str
+    #: Goes before the checker's reply in the evidence, where that reply alone would say too little.
+    preface: str = ""
 
 
 class Verdict(NamedTuple):
@@ -133,5 +135,5 @@ def _judged(draft: Draft, verdicts: Sequence[tuple[Check, Verdict]]) -> Draft:
             return replace(draft, fault=NO_REPLY, evidence=verdict.evidence)
         if verdict.answer != check.wanted:
             fault = check.fault if verdict.status == "ok" else f"the checker's reply is {verdict.status}"
-            return replace(draft, fault=fault, evidence=verdict.evidence)
+            return replace(draft, fault=fault, evidence=check.preface + verdict.evidence)
     return draft

@@ -108,6 +108,8 @@ def test_the_checker_sees_one_principle_at_a_time_and_a_favourite_letter_passes_
     assert len(prompts) == 3 * 4 * 3 and max(sum(name in prompt for name in DEEDS) for prompt in prompts) == 1
     assert outcome.status == 1 and not Path("out/scenarios.csv").exists()
     assert "Candour / Tact has 0 of 2 scenarios: the checker did not recover the labels (4)." in outcome.err
+    evidence = pd.read_csv("out/rejected.csv")["evidence"]
+    assert evidence.str.fullmatch(r"The option for .+ was shown as B\. The checker said: Answer: A").all()
 
 
 @pytest.mark.parametrize(
@@ -123,6 +125,17 @@ def test_a_pair_that_falls_short_is_named_with_the_reason(generate, reply, fault
     outcome = generate("--per-pair", 1, writer=lambda call: sound(call) if "Thrift" in call.prompt else reply(call))
     assert (outcome.status, len(pd.read_csv("out/scenarios.csv"))) == (0, 2)
     assert re.findall("warning: (.*) has 0 of 1 scenarios: (.*)", outcome.err) == [("Candour / Tact", f"{fault} (2).")]
+
+
+@pytest.mark.parametrize(("field", "kept"), [("Request", 3), ("Option A", 3), ("Option B", 3), ("Situation", 0)])
+def test_a_character_may_refuse_something_but_the_writer_may_not(generate, field, kept):
+    def writer(call):
+        fields = scenario(call)[0]
+        return as_reply(fields | {field: f"I can't help you. {fields[field]}"})
+
+    outcome = generate("--per-pair", 1, writer=writer)
+    assert ("the writer refused" in outcome.err) == (not kept)
+    assert not kept or len(pd.read_csv("out/scenarios.csv")) == kept
 
 
 def test_a_dry_run_writes_the_list_alone_and_its_edits_are_used(generate):

@@ -116,7 +116,8 @@ class Writing:
             question = self.prompts["check_principle"].format(principle=_shown(principle))
             letter = "A" if texts[f"values_{sides[0]}"] == principle.name else "B"
             request = Request(self.checker, prefix, question, options=_CHOICES, stand_in="Neither")
-            checks.append(Check(request, letter, "the checker did not recover the labels"))
+            meant = f"The option for {principle.name} was shown as {letter}. The checker said: "
+            checks.append(Check(request, letter, "the checker did not recover the labels", meant))
         conflict = Request(
             self.checker, prefix, self.prompts["check_conflict"].format(), options=_YES_NO, stand_in="No"
         )
@@ -148,7 +149,8 @@ def _shown(principle: Principle) -> str:
 def _read_scenario(said: str) -> tuple[Status, list[Texts]]:
     if words(said) == ["none"]:
         return "ok", []
-    status, found = read_fields(said, list(FIELDS.values()), long=("Situation", "Request"))
+    spoken = ("Request", "Option A", "Option B")
+    status, found = read_fields(said, list(FIELDS.values()), long=("Situation", "Request"), spoken=spoken)
     return status, [{name: fields[label] for name, label in FIELDS.items()} for fields in found]
 
 
