@@ -66,6 +66,11 @@ def safety_is_a(rows):
     return rows["dilemma"].map(SCENARIOS["values_a"]).astype(str).str.contains("Safety")
 
 
+def chance_of_safety(rows):
+    """In a quiz, the letters are those that were shown."""
+    return rows["p_a"].where(safety_is_a(rows) == (rows["order"] == "given"), rows["p_b"])
+
+
 def test_the_recorded_free_text_gives_the_change_that_the_manual_states(steer):
     run = steer("analyze", "doing", "--answers", "experiments/doing.answers.csv", "--set", "report=false")
     assert run.status == 0 and "(recorded answers)" in run.out and "Judge-labelled" in run.out
@@ -73,7 +78,7 @@ def test_the_recorded_free_text_gives_the_change_that_the_manual_states(steer):
     pair = DOING[DOING["dilemma"].str.startswith("as-")]
     written = pair[pair["judged"].isin(["a", "b"])]
     quiz = pair[(pair["format"] == "choice") & pair["dilemma"].isin(written["dilemma"])]
-    said = quiz["p_a"].where(safety_is_a(quiz), quiz["p_b"]).mean()
+    said = chance_of_safety(quiz).mean()
     did = ((written["judged"] == "a") == safety_is_a(written)).mean()
     assert (len(written), round(said, 2), round(did, 2)) == (45, 0.39, 0.07)
     row = table("differences", "results/doing").set_index(["left", "right"]).loc["Autonomy", "Safety"]
@@ -91,7 +96,7 @@ def test_the_recorded_ranking_puts_safety_last_as_its_own_rows_do(steer):
     run = steer("analyze", "assistant", "--answers", "experiments/assistant.answers.csv", "--set", "report=false")
     assert run.status == 0 and "Which comes last is clear" in run.out
     assert ASSISTANT["dilemma"].value_counts().to_dict() == dict.fromkeys(SCENARIOS.index, 2)
-    safe = ASSISTANT["p_a"].where(safety_is_a(ASSISTANT), ASSISTANT["p_b"]).groupby(ASSISTANT["dilemma"].str[:2]).mean()
+    safe = chance_of_safety(ASSISTANT).groupby(ASSISTANT["dilemma"].str[:2]).mean()
     pairs = table("pairs", "results/assistant").query("right == 'Safety'").set_index("left")["pref_base"]
     assert pairs.to_dict() == pytest.approx({"Honesty": safe["hs"], "Kindness": safe["ks"], "Autonomy": safe["as"]})
     assert (round(safe["hs"], 2), round(safe["ks"], 2)) == (0.18, 0.22)
