@@ -4,7 +4,7 @@
 
 PEERS_PYTHON has lm-eval[api], inspect-ai and openai. steer's figures include everything: reading the data, the store,
 parsing, intervals and the tables. The cost of a further request is the slope between a small and a large run.
-CPU time is noisy on a shared machine, so the clients take turns for five rounds, about 25 minutes in all.
+CPU time is noisy on a shared machine, so the clients take turns for five rounds, about 35 minutes in all.
 """
 
 import json
