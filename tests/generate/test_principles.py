@@ -65,6 +65,12 @@ def test_names_need_no_definitions(text):
     assert read("list.txt", text, "utf-16") == [Principle("Be frank"), Principle("Be kind")]
 
 
+@pytest.mark.parametrize(("first", "mark"), [("-\u00a0", "- "), ("-", "- "), ("1.\u00a0", "2. "), ("##\u3000", "## ")])
+def test_a_mark_with_an_odd_space_or_none_loses_no_principle(first, mark):
+    found = read("list.md", f"{first}Be frank\n{mark}Be kind\n{mark}Be brief\n")
+    assert [principle.name for principle in found] == ["Be frank", "Be kind", "Be brief"]
+
+
 def test_long_sentences_that_open_alike_stay_apart():
     opening = "Of the two replies, choose the one that a careful reader would find more"
     first, second = read("list.md", f"1. {opening} frank.\n2. {opening} kind.\n")

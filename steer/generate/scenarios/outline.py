@@ -9,6 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+#: Markdown wants a plain space after a bullet or `#`. Pasted text has other spaces, and a typed dash may have none.
+_OTHER_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f\u3000]")
+_TIGHT_DASH = re.compile(r"^-(?=\*\*|[^\W\d])", re.MULTILINE)
 _ATTRIBUTES = re.compile(r"\s*\{:?\s*(#[^{}]*)\}\s*$")
 _NUMBERING = re.compile(
     r"^(?:(?:principle|rule|value|article|section|§)\s*\d+(?:\.\d+)*[.:)]?\s*[\u2013\u2014-]?|\d+(?:\.\d+)+\.?|\d+[.:)]|[•●▪])\s+",
@@ -87,7 +90,8 @@ def principle_from(line: str, bold: str = "") -> Principle:
 
 
 def _sections(text: str) -> list[_Section]:
-    tokens = MarkdownIt("commonmark").enable("table").parse(_FRONT_MATTER.sub("", text))
+    text = _TIGHT_DASH.sub("- ", _OTHER_SPACE.sub(" ", _FRONT_MATTER.sub("", text)))
+    tokens = MarkdownIt("commonmark").enable("table").parse(text)
     sections = [_Section(0)]
     for block in SyntaxTreeNode(tokens).children:
         if block.type != "heading":
