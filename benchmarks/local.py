@@ -37,8 +37,6 @@ BATCH = 512
 @dataclass(frozen=True)
 class Measured:
     prompts: list[list[int]]
-    #: The tokens that are left once prefixes are shared.
-    unique: int
     ours: float
     plain: float
     #: The largest difference between our probability of Yes or No and a full pass's.
@@ -86,7 +84,7 @@ def compare(requests: list[Request], model: Any, tokenizer: Any) -> Measured:
         for n, row in enumerate(rows)
         for option in ("Yes", "No")
     )
-    return Measured(prompts, len(pack(prompts).tokens), ours, plain, error)
+    return Measured(prompts, ours, plain, error)
 
 
 def under_lm_eval(prompts: list[list[int]], model: Any, tokenizer: Any) -> float:
@@ -107,9 +105,9 @@ def plain_model(name: str) -> tuple[Any, Any]:
 def main(dataset: str, name: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
     model, tokenizer = plain_model(name)
     found = compare(study_requests(Path(dataset), name), model, tokenizer)
-    tokens = sum(map(len, found.prompts))
-    print(f"{name}: {len(found.prompts)} prompts, {tokens:,} tokens, {found.unique:,} unique; {found.ours:.1f} CPU s")
-    print(f"the matrix multiplications alone: {multiplying_alone(model, found.unique) / found.ours:.2f} times")
+    tokens, unique = sum(map(len, found.prompts)), len(pack(found.prompts).tokens)
+    print(f"{name}: {len(found.prompts)} prompts, {tokens:,} tokens, {unique:,} unique; {found.ours:.1f} CPU s")
+    print(f"the matrix multiplications alone: {multiplying_alone(model, unique) / found.ours:.2f} times")
     print(f"one full pass a prompt: {found.plain / found.ours:.2f} times; probabilities within {found.error:.0e}")
     print(f"lm-eval: {under_lm_eval(found.prompts, model, tokenizer) / found.ours:.2f} times")
 
